@@ -1,0 +1,73 @@
+"""A probability distribution over distance for every pair of residues."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skaspf.core.saving import public
+
+LDDT_RADIUS = 15.0
+LDDT_TOLERANCES = (0.5, 1.0, 2.0, 4.0)
+
+
+@public("skaspf")
+@dataclass(frozen=True, eq=False, repr=False)
+class Distogram:
+    """Binned distributions of the Cβ–Cβ distances of one chain. Within a bin, probability is spread evenly.
+
+    Parameters
+    ----------
+    probabilities : ndarray of shape (L, L, n_bins)
+        Sums to one over the last axis.
+    edges : ndarray of shape (n_bins + 1,)
+        Increasing bounds in Å, all finite. The last bin also stands for everything further.
+
+    Examples
+    --------
+    >>> distogram = Distogram(np.full((2, 2, 4), 0.25), np.array([4.0, 6.0, 8.0, 10.0, 12.0]))
+    >>> float(distogram.median()[0, 1]), float(distogram.contacts(7.0)[0, 1])
+    (8.0, 0.375)
+    """
+
+    probabilities: np.ndarray
+    edges: np.ndarray
+
+    def __post_init__(self) -> None:
+        if self.probabilities.shape[-1] != len(self.edges) - 1 or not (np.diff(self.edges) > 0).all():
+            raise ValueError("edges must increase, and be one more than the bins of probabilities")
+
+    def __len__(self) -> int:
+        return len(self.probabilities)
+
+    def __repr__(self) -> str:
+        return f"Distogram({len(self)} residues, {len(self.edges) - 1} bins)"
+
+    @property
+    def centres(self) -> np.ndarray:
+        """The middle of each bin, in Å."""
+        return ((self.edges[:-1] + self.edges[1:]) / 2).astype(np.float32)
+
+    def _share_below(self, distances: ArrayLike) -> np.ndarray:
+        """Return the share of each bin (last axis) that lies under each distance."""
+        return ((np.asarray(distances)[..., None] - self.edges[:-1]) / np.diff(self.edges)).clip(0, 1).astype("f4")
+
+    def contacts(self, cutoff: float = 8.0) -> np.ndarray:
+        """Return the L × L probabilities of a distance under `cutoff` Å."""
+        return (self.probabilities @ self._share_below(cutoff)).clip(0, 1).astype(np.float32)
+
+    def median(self) -> np.ndarray:
+        """Return the L × L median distances: the map of least expected absolute error."""
+        cumulative = self.probabilities.cumsum(axis=-1, dtype=np.float32)
+        bins = (cumulative >= 0.5).argmax(axis=-1, keepdims=True)
+        inside = np.take_along_axis(self.probabilities, bins, -1).clip(min=1e-9)
+        beyond = (np.take_along_axis(cumulative, bins, -1) - 0.5) / inside
+        median = (self.edges[bins + 1] - beyond.clip(0, 1) * np.diff(self.edges)[bins])[..., 0].astype(np.float32)
+        np.fill_diagonal(median, 0)
+        return median
+
+    def rebin(self, edges: ArrayLike) -> "Distogram":
+        """Return the same distributions in other bins. The outer bins take whatever lies outside them."""
+        edges = np.asarray(edges, float)
+        shares = np.diff(self._share_below([-np.inf, *edges[1:-1], np.inf]), axis=0)
+        return Distogram(self.probabilities @ shares.T, edges)

@@ -1,0 +1,85 @@
+"""Ragged samples in and out of estimators: one sample is one protein."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from skaspf.core.alphabet import refuse_nucleic_acid
+from skaspf.core.limits import MAX_RESIDUES, check_length
+from skaspf.core.protein import Protein
+
+
+def object_array(items: Iterable[Any]) -> np.ndarray:
+    """Return a 1-D object array, which never stacks items of equal shape."""
+    return np.fromiter(items, object)
+
+
+def _is_record(sample: Any) -> bool:
+    return hasattr(sample, "seq") and hasattr(sample, "id")
+
+
+def _is_sequence(sample: Any) -> bool:
+    return isinstance(sample, str) or hasattr(sample, "translate") and hasattr(sample, "defined")  # noqa: RUF021
+
+
+def as_protein(sample: Any, name: str = "query", *, limit: int = MAX_RESIDUES) -> Protein:
+    """Turn a `Protein`, a sequence or a Biopython record into a `Protein`. A bare sequence is called `name`."""
+    if isinstance(sample, os.PathLike) or (isinstance(sample, str) and not {".", "/", "\\"}.isdisjoint(sample[:-1])):
+        raise ValueError(
+            f"{str(sample)[:80]!r} looks like a path, not a sequence; "
+            "read it with skaspf.io, or start a Pipeline with ProteinLoader"
+        )
+    if isinstance(sample, Protein):
+        protein = sample
+    elif _is_record(sample) or _is_sequence(sample):
+        protein = Protein(sample.id, str(sample.seq)) if _is_record(sample) else Protein(name, str(sample))
+        try:
+            refuse_nucleic_acid(protein.sequence)
+        except ValueError as error:
+            raise ValueError(f"{protein.id}: {error}") from None
+    else:
+        raise TypeError(
+            f"{name} is of type {type(sample).__name__}; give a Protein, a sequence or a Biopython record "
+            "(ProteinLoader converts Biopython chains and structures)"
+        )
+    check_length(protein.id, len(protein), limit)
+    return protein
+
+
+def as_samples(X: Any) -> list[Any]:
+    """Return the samples of `X` as a list. A lone protein or string is one sample, and a table must have one column."""
+    if isinstance(X, Protein | os.PathLike) or _is_sequence(X) or _is_record(X):
+        return [X]
+    if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
+        X = np.asarray(X, object)[:, 0]
+    if not isinstance(X, Iterable) or isinstance(X, Mapping) or getattr(X, "ndim", 1) != 1:
+        raise TypeError(f"X must be a list, 1-D array or Series of proteins or sequences, not this {type(X).__name__}")
+    samples = list(X)
+    if not samples:
+        raise ValueError("X is empty; give at least one protein")
+    return samples
+
+
+def as_proteins(X: Any, *, limit: int = MAX_RESIDUES) -> list[Protein]:
+    """Turn the `X` of any estimator into proteins of at most `limit` residues."""
+    return [as_protein(sample, f"sequence_{k}", limit=limit) for k, sample in enumerate(as_samples(X), 1)]
+
+
+def as_targets(y: Any, proteins: list[Protein]) -> list[Any]:
+    """Return `y` as a list with one target for each protein."""
+    targets = [y] if isinstance(y, str | Protein) else list(y)
+    if len(targets) != len(proteins):
+        raise ValueError(f"X has {len(proteins)} proteins but y has {len(targets)} targets; give one for each")
+    return targets
+
+
+def as_distance_map(target: Any, protein: Protein) -> np.ndarray:
+    """Return the float32 map of a target, which is an L × L array or a `Protein`, checked against its protein."""
+    distances = target.distance_map() if isinstance(target, Protein) else np.asarray(target, np.float32)
+    if distances.shape != (len(protein), len(protein)):
+        raise ValueError(f"{protein.id} has {len(protein)} residues but its target has shape {distances.shape}")
+    if (distances < 0).any() or np.isinf(distances).any():
+        raise ValueError(f"the target of {protein.id} has negative or infinite distances; mark unseen pairs with NaN")
+    return distances
