@@ -1,0 +1,78 @@
+"""From the options ``--model``, ``--method``, ``--library`` and ``--set`` to an estimator."""
+
+import ast
+from pathlib import Path
+from typing import Any
+
+import skaspf
+from skaspf.cli import console
+from skaspf.cli.batch import Batch
+from skaspf.cli.inputs import read_structures
+from skaspf.cli.options import MapMethod
+
+
+def _parse_value(name: str, text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        if name == "properties":
+            return tuple(part.strip() for part in text.split(","))
+        return {"true": True, "false": False, "none": None}.get(text.lower(), text)
+
+
+def configure(estimator: Any, settings: list[str] | None = None, jobs: int | None = None) -> Any:
+    """Set an estimator's parameters from ``NAME=VALUE`` texts, and every ``n_jobs`` that it has."""
+    known = estimator.get_params()
+    parameters = {name: jobs for name in known if name.rpartition("__")[2] == "n_jobs" and jobs is not None}
+    for setting in settings or ():
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals or name not in known:
+            raise ValueError(f"--set takes NAME=VALUE with one of the names {', '.join(known)}, not {setting!r}")
+        parameters[name] = _parse_value(name, text)
+    return estimator.set_params(**parameters)
+
+
+def new_estimator(method: MapMethod, settings: list[str] | None = None, jobs: int | None = None) -> Any:
+    """Return the map estimator of a method, not yet fitted on a library."""
+    if method == MapMethod.distogram:
+        estimator = skaspf.DistogramRegressor.pretrained()
+    else:
+        estimator = skaspf.TemplateRegressor() if method == MapMethod.templates else skaspf.DistanceMapRegressor()
+    return configure(estimator, settings, jobs)
+
+
+def load_map_model(path: Path, jobs: int | None = None) -> Any:
+    """Return a saved estimator of distance maps. One that reads paths itself is taken out of its pipeline."""
+    from sklearn.base import is_regressor
+
+    from skaspf.io import load_model
+
+    model = load_model(path)
+    if not (hasattr(model, "get_params") and is_regressor(model)):
+        raise ValueError(f"{path} holds a {type(model).__name__}, which predicts no maps; make one with skaspf train")
+    return configure(model, jobs=jobs)
+
+
+def choose_model(
+    model: Path | None,
+    library: list[Path] | None,
+    batch: Batch,
+    *,
+    method: MapMethod | None = None,
+    settings: list[str] | None = None,
+    jobs: int | None = None,
+) -> Any:
+    """Return a map estimator ready to predict: the saved `model`, or else the pretrained one, fitted on `library`."""
+    if model is not None:
+        if library or method or settings:
+            raise ValueError("a saved --model has its own method, library and settings; give it without those options")
+        return load_map_model(model, jobs)
+    method = method or MapMethod.distogram
+    if not library and method != MapMethod.distogram:
+        raise ValueError(f"--method {method} predicts from known structures; give them with --library")
+    estimator = new_estimator(method, settings, jobs)
+    if library:
+        proteins = read_structures(library, batch)
+        with console.working(f"Fitting on {len(proteins):,} chains"):
+            estimator.fit(proteins)
+    return estimator
