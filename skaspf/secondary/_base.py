@@ -1,0 +1,169 @@
+"""What every predictor of secondary structure shares."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from skaspf.core.estimator import ProteinEstimator
+from skaspf.core.protein import Protein
+from skaspf.core.samples import as_proteins, as_targets, object_array
+from skaspf.core.states import UNSEEN, decode_states, encode_states, reduce_states, state_alphabet
+from skaspf.preprocessing._window import WindowEncoder
+from skaspf.secondary._assign import assign_states
+
+MAX_CHAIN = 100_000
+"""The longest chain that gets states. Cost is linear in length, so this is above the limit for maps."""
+_BATCH = 8192  # residues predicted at once
+
+
+class StateClassifier(ProteinEstimator):
+    """A predictor of one state for each residue.
+
+    A subclass has a `reduction` parameter, and implements `_fit` and `_probabilities`. It is not tagged as a
+    classifier, because scikit-learn would then try to stratify folds on whole strings of states.
+    """
+
+    reduction: str | None
+    _predicts_eight_states: ClassVar[bool] = False
+    """Whether ``reduction=None``, which keeps all of DSSP's states, is allowed."""
+
+    def _fit(self, proteins: list[Protein], labels: list[np.ndarray]) -> None:
+        """Learn from each residue's index in `classes_`, which is −1 where the state is unknown."""
+        raise NotImplementedError
+
+    def _probabilities(self, proteins: list[Protein]) -> np.ndarray:
+        """Return the residues of all the proteins, end to end, by `classes_`."""
+        raise NotImplementedError
+
+    def _decide(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return the index in `classes_` of each residue of one chain."""
+        return probabilities.argmax(axis=1)
+
+    def _learns(self) -> bool:
+        """Tell whether `fit` needs labels. If not, it calls `_load` in place of `_fit`."""
+        return True
+
+    def _load(self) -> None:
+        """Take published or shipped parameters."""
+        raise NotImplementedError
+
+    def _start(self) -> Self:
+        """Set `classes_`, and take the parameters that need no data."""
+        if self.reduction is None and not self._predicts_eight_states:
+            raise ValueError(f"{type(self).__name__} predicts three states, so it needs a reduction such as 'dssp'")
+        classes = np.array(list(state_alphabet(self.reduction)))
+        self._forget_derived()
+        if not self._learns():
+            self._load()
+        self.classes_ = classes
+        return self
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from chains and their states.
+
+        Parameters
+        ----------
+        X : list of Protein, str or Biopython records
+            The chains.
+        y : list of str, optional
+            Three or eight states for each chain, with ``?`` where unknown. By default they come from the structures
+            in `X`, through `assign_states`.
+        """
+        proteins = as_proteins(X, limit=MAX_CHAIN)
+        if not self._learns():
+            if y is not None:
+                self.observed_states(proteins, y)
+            return self._start()
+        observed = self.observed_states(proteins, y)
+        if not any(states.strip(UNSEEN) for states in observed):
+            raise ValueError("no residue has a known state; give chains with coordinates, or their states as y")
+        self._start()
+        try:
+            self._fit(proteins, [encode_states(states, "".join(self.classes_)) for states in observed])
+        except BaseException:
+            del self.classes_
+            raise
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def observed_states(self, X: Any, y: Any = None) -> np.ndarray:
+        """Return what `fit` learns and `score` compares with: `y`, or else the structures' states, after reduction."""
+        proteins = as_proteins(X, limit=MAX_CHAIN)
+        targets = proteins if y is None else as_targets(y, proteins)
+        observed = object_array(map(self._target_states, proteins, targets))
+        for protein, states in zip(proteins, observed, strict=True):
+            if len(states) != len(protein):
+                raise ValueError(
+                    f"{protein.id} has {len(protein)} residues but {len(states)} states; give one for each"
+                )
+        return observed
+
+    def _target_states(self, protein: Protein, target: Any) -> str:
+        if isinstance(target, Protein):
+            return assign_states(target, self.reduction)
+        try:
+            return reduce_states(target, self.reduction)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"{protein.id}: {error}") from None
+
+    def _batches(self, X: Any) -> Iterator[list[Protein]]:
+        """Yield the chains of `X` a few thousand residues at a time, which bounds memory."""
+        check_is_fitted(self)
+        batch, size = [], 0
+        for protein in as_proteins(X, limit=MAX_CHAIN):
+            if size >= _BATCH:
+                yield batch
+                batch, size = [], 0
+            batch.append(protein)
+            size += len(protein)
+        yield batch
+
+    def _chain_probabilities(self, X: Any) -> Iterator[np.ndarray]:
+        for batch in self._batches(X):
+            yield from by_chain(self._probabilities(batch).astype(np.float32), batch)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return an object array with an L × n_states array for each chain. Columns follow `classes_`."""
+        return object_array(self._chain_probabilities(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return an object array with a string of states for each chain."""
+        return object_array(map(self.decide, self._chain_probabilities(X)))
+
+    def decide(self, probabilities: np.ndarray) -> str:
+        """Return the states that `predict` gives for one chain's `predict_proba`, without predicting again."""
+        return decode_states(self._decide(probabilities), "".join(self.classes_))
+
+    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Return the share of residues predicted rightly, from 0 to 1: Q3, or Q8 for eight states."""
+        from skaspf.metrics._states import share_right
+
+        proteins = as_proteins(X, limit=MAX_CHAIN)
+        return share_right(self.observed_states(proteins, y), self.predict(proteins), sample_weight)
+
+
+class WindowClassifier(StateClassifier):
+    """A predictor that looks at each residue through a window."""
+
+    width: int
+    position: int | None
+
+    @property
+    def _encoder(self) -> WindowEncoder:
+        return WindowEncoder(width=self.width, position=self.position)
+
+
+def by_chain(rows: np.ndarray, proteins: list[Protein]) -> list[np.ndarray]:
+    """Split the rows of all residues into one array for each chain."""
+    return np.split(rows, np.cumsum([len(protein) for protein in proteins[:-1]], dtype=int))
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn each row of log-scores into probabilities."""
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
