@@ -1,0 +1,5 @@
+"""Pictures, as displays in scikit-learn's manner. matplotlib loads when the first one is drawn."""
+
+from skaspf.plotting._maps import ContactMapDisplay, DistanceMapDisplay
+
+__all__ = ["ContactMapDisplay", "DistanceMapDisplay"]
