@@ -6,6 +6,7 @@ from skaspf.io._files import file_kind, find_structures
 from skaspf.io._models import load_model, save_model
 from skaspf.io._output import OutputNames, atomic_write, table_text
 from skaspf.io._structures import from_biopython, read_protein, read_proteins
+from skaspf.io._writing import protein_text, write_protein
 
 __all__ = [
     "OutputNames",
@@ -17,6 +18,7 @@ __all__ = [
     "from_biopython",
     "iter_sequences",
     "load_model",
+    "protein_text",
     "read_fasta",
     "read_protein",
     "read_proteins",
@@ -24,4 +26,5 @@ __all__ = [
     "save_model",
     "table_text",
     "write_fasta",
+    "write_protein",
 ]

@@ -149,6 +149,10 @@ def _protein(id: str, residues: Residues, positions: np.ndarray, full: np.ndarra
     return Protein(id, sequence, coordinates, residue_numbers=numbers, insertion_codes=codes, confidence=confidence)
 
 
+def _id(stem: str, chain: str) -> str:
+    return stem if not chain or stem.endswith(f"_{chain}") else f"{stem}_{chain}"
+
+
 def _chains_named(name: str, residues: Residues, header: Header, stem: str) -> Iterator[Chain]:
     """Yield the proteins among the residues of one chain id: one, unless the file does not tell them apart."""
     linked = _links(residues)
@@ -159,7 +163,7 @@ def _chains_named(name: str, residues: Residues, header: Header, stem: str) -> I
         return
     full = _full_sequence(header.sequences.get(name, []), header)
     if (positions := _place_in_sequence(residues, linked, full)) is not None:
-        yield Chain(name, _protein(f"{stem}_{name}" if name else stem, residues, positions, full, header), True)
+        yield Chain(name, _protein(_id(stem, name), residues, positions, full, header), True)
         return
     for k, part in enumerate([slice(0, len(linked) + 1)] if linked.all() else _molecules(residues, linked, name), 1):
         molecule, bonds = residues.take(part), linked[part.start : part.stop - 1]
@@ -167,9 +171,7 @@ def _chains_named(name: str, residues: Residues, header: Header, stem: str) -> I
             label = name if k == 1 else f"{name}-{k}".lstrip("-")
             positions = _place_by_numbers(molecule, bonds)
             unknown = np.full(positions[-1] + 1, _X, np.uint8)
-            yield Chain(
-                label, _protein(f"{stem}_{label}" if label else stem, molecule, positions, unknown, header), False
-            )
+            yield Chain(label, _protein(_id(stem, label), molecule, positions, unknown, header), False)
 
 
 def build_chains(residues: Residues, header: Header, stem: str) -> list[Chain]:
