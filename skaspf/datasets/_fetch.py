@@ -1,26 +1,12 @@
 """Downloading entries of the Protein Data Bank into a cache."""
 
-import os
-import re
-import shutil
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from skaspf.core.protein import Protein
-from skaspf.io import ReadError, atomic_write, read_proteins
-from skaspf.io._errors import OnError, StrPath, survivors
 
 RCSB = "https://files.rcsb.org/download"
 
 VIRAL_CAPSIDS = {
-    "L < 150": "1C5E 1GFF 1HGZ 1IFK 1IFL 1IFP 1JMU 1MSC 1QBE 1TD4 1VD0 1W8X 2C0W 2KX4 2QUD 2VF9".split(),
-    "150 ≤ L < 300": (
-        "1AUY 1C8N 1CD3 1EI7 1F15 1F2N 1JS9 1STM 1VPS 1X36 1ZA7 2BUK 2IZW 2VTU 2VVF 2WLP 2ZL7 3FMG 3KML"
-    ).split(),
-    "L ≥ 300": (
-        "1A6C 1BVP 1C8D 1DZL 1EJ6 1FN9 1HX6 1IHM 1KVP 1LP3 1M1C 1M3Y 1MUK 1OPO 1P2Z 1QHD 1SVA 1YUE 2BBD 2JHP 2TBV "
-        "2XVR 3IYH 3IYK 3IYL 3JYR 3KIC 3KZ4"
-    ).split(),
+    "L < 150": ["1C5E", "1GFF", "1HGZ", "1IFK", "1IFL", "1IFP", "1JMU", "1MSC", "1QBE", "1TD4", "1VD0", "1W8X", "2C0W", "2KX4", "2QUD", "2VF9"],
+    "150 ≤ L < 300": ["1AUY", "1C8N", "1CD3", "1EI7", "1F15", "1F2N", "1JS9", "1STM", "1VPS", "1X36", "1ZA7", "2BUK", "2IZW", "2VTU", "2VVF", "2WLP", "2ZL7", "3FMG", "3KML"],
+    "L ≥ 300": ["1A6C", "1BVP", "1C8D", "1DZL", "1EJ6", "1FN9", "1HX6", "1IHM", "1KVP", "1LP3", "1M1C", "1M3Y", "1MUK", "1OPO", "1P2Z", "1QHD", "1SVA", "1YUE", "2BBD", "2JHP", "2TBV", "2XVR", "3IYH", "3IYK", "3IYL", "3JYR", "3KIC", "3KZ4"],
 }
 """The 63 entries of Asencio Cortés, Aguilar-Ruiz and Márquez Chamorro, by their length classes."""

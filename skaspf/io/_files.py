@@ -14,6 +14,7 @@ from skaspf.io._errors import ReadError, StrPath
 COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 STRUCTURE_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|pdbx)", re.IGNORECASE)
 SEQUENCE_SUFFIX = re.compile(r"\.(fasta|fas?|faa|fsa|seq|pep)", re.IGNORECASE)
+ALIGNMENT_TITLE = re.compile(r"# ?STOCKHOLM|CLUSTAL|(?![>;#]).* multiple sequence alignment", re.IGNORECASE)
 
 _STRUCTURE_LINE = re.compile(r"data_|(ATOM|HETATM) *\d+ |(HEADER|REMARK|CRYST1|SEQRES|MODEL|TITLE|COMPND|EXPDTA) {2}")
 _SNIFFED_LINES = 2000
@@ -55,6 +56,11 @@ def find_structures(paths: StrPath | Iterable[StrPath]) -> list[Path]:
         ``.ent``, ``.cif`` and ``.mmcif`` files in either case, compressed or not. Hidden files are passed over.
     """
     return find_files(paths, STRUCTURE_SUFFIX)
+
+
+def find_inputs(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    """Return what `find_structures` returns, and the FASTA files of the folders, too."""
+    return find_files(paths, re.compile(f"{STRUCTURE_SUFFIX.pattern}|{SEQUENCE_SUFFIX.pattern}"))
 
 
 @contextmanager
@@ -109,7 +115,7 @@ def file_kind(path: StrPath) -> Literal["structure", "sequences", "alignment", "
             return "structure"
         if not is_fasta and ("position-specific scoring matrix" in line or line.split()[:4] == list("ARND")):
             return "profile"
-        if line.startswith(("# STOCKHOLM", "CLUSTAL")) or (line[0] not in ">;#" and "-" in line):
+        if ALIGNMENT_TITLE.match(line) or (line[0] not in ">;#" and "-" in line):
             return "alignment"
         if number > _SNIFFED_LINES:
             break

@@ -1,6 +1,7 @@
 """Reading proteins from structure files."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,12 @@ def read_protein(path: StrPath, chain: str | None = None) -> Protein:
 
 
 def read_proteins(
-    paths: StrPath | Iterable[StrPath], copies: bool = False, *, chain: str | None = None, on_error: OnError = "warn"
+    paths: StrPath | Iterable[StrPath],
+    copies: bool = False,
+    *,
+    chain: str | None = None,
+    on_error: OnError = "warn",
+    progress: Callable[[list[Path]], Iterable[Path]] = iter,
 ) -> list[Protein]:
     """Read every protein chain of some PDB and mmCIF files, as `read_protein` does.
 
@@ -124,6 +130,8 @@ def read_proteins(
     on_error : {"warn", "raise"} or callable, default="warn"
         What to do with a bad file: skip it with a `SkippedInputWarning`, stop, or skip it and pass the error to a
         function. If nothing at all can be read, the last error is always raised.
+    progress : callable, optional
+        Wraps the list of files while they are read, as ``tqdm.tqdm`` or ``rich.progress.track`` do.
 
     Returns
     -------
@@ -135,7 +143,7 @@ def read_proteins(
         chains = _read_chains(path, chain)
         return [found.protein for found in (chains if copies else _distinct(chains))]
 
-    proteins = survivors(each_outcome(read, find_structures(paths)), on_error)
+    proteins = survivors(each_outcome(read, progress(find_structures(paths))), on_error)
     if copies:
         return list(proteins)
     best: dict[str, Protein] = {}

@@ -11,7 +11,7 @@ from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_protein, as_samples, object_array
 from skaspf.core.saving import public
-from skaspf.io import ReadError, file_kind, from_biopython, read_protein, read_sequences
+from skaspf.io import ReadError, file_kind, from_biopython, read_profiled_protein, read_protein, read_sequences
 
 
 def _is_path(sample: Any) -> bool:
