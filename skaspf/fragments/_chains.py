@@ -1,7 +1,8 @@
 """Chains laid end to end, from which the fragments of one end pair are made when needed."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -44,6 +45,12 @@ class Chains:
         followers = self._chain_stop - np.arange(1, len(residues) + 1)
         self.n_fragments = int(followers.sum())
         self._row_offset = np.cumsum(followers) - self._chain_stop
+
+    def part(self, start: int, stop: int) -> Self:
+        """Return a view with only the fragments between two positions."""
+        part = copy(self)
+        part._positions = {a: p[slice(*np.searchsorted(p, [start, stop]))] for a, p in self._positions.items()}
+        return part
 
     def ends(self, pair: EndPair) -> tuple[np.ndarray, np.ndarray]:
         """Return the fragments that start and end with a pair of amino acids, in order of position."""

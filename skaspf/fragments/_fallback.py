@@ -12,6 +12,12 @@ def separation_totals(i: np.ndarray, j: np.ndarray, distances: np.ndarray, longe
     return totals
 
 
+def check_totals(totals: np.ndarray) -> None:
+    """Raise if the training chains had no fragment at all."""
+    if not totals[:, 1].any():
+        raise ValueError("there is no distance to learn from; give a chain with at least two observed, known residues")
+
+
 def fill_gaps(distance_map: np.ndarray, totals: np.ndarray) -> None:
     """Replace each NaN of a map with the largest mean distance at up to its separation.
 

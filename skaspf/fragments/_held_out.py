@@ -1,14 +1,15 @@
 """Leave-one-group-out prediction from one tree per end pair, in which each group's own fragments are masked."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from joblib import Parallel, delayed
 
+from skaspf.core.alphabet import AMINO_ACIDS
 from skaspf.core.protein import Protein
-from skaspf.fragments._chains import Chains, EndPair, Library, for_each_pair
-from skaspf.fragments._fallback import fill_gaps, separation_totals
+from skaspf.core.samples import object_array
+from skaspf.fragments._chains import END_PAIRS, Chains, EndPair, Library
+from skaspf.fragments._fallback import check_totals, fill_gaps, separation_totals
 from skaspf.fragments._limits import check_library_size
 from skaspf.fragments._neighbors import MAX_FEATURES, TreeNeighborsRegressor
 from skaspf.fragments._properties import named_scales, scale_table
@@ -40,64 +41,89 @@ def can_hold_out(estimator: Any) -> bool:
 def held_out_maps(
     estimator: DistanceMapRegressor, proteins: list[Protein], groups: np.ndarray, n_jobs: int | None
 ) -> np.ndarray:
-    """Return the map of each protein as `estimator` predicts it when fitted to the other `groups`, which count from 0."""
+    """Return each protein's map as `estimator` predicts it from the other `groups`, which count from 0."""
     estimator._check_parameters()
     scales = scale_table(estimator.properties)
     check_library_size(proteins, scales.shape[1])
-    lengths = np.array([len(protein) for protein in proteins])
-    maps, shares_tree = np.empty(len(proteins), object), np.ones(len(proteins), bool)
+    lengths, everyone = np.array([len(protein) for protein in proteins]), np.argsort(groups, kind="stable")
 
-    # Without the one group that holds the longest chain, l_max changes, and with it every vector: that fold is refitted.
-    if len(longest_groups := set(groups[lengths == lengths.max()])) == 1:
-        shares_tree = groups != longest_groups.pop()
-        model = clone(estimator).set_params(n_jobs=n_jobs).fit([proteins[k] for k in np.flatnonzero(shares_tree)])
-        maps[~shares_tree] = model.predict([proteins[k] for k in np.flatnonzero(~shares_tree)])
-        del model
+    rounds = [(everyone, everyone)]
+    if len(holders := set(groups[lengths == lengths.max()])) == 1:
+        # Without the one group that holds the longest chain, l_max changes, and with it every vector.
+        is_holder = groups[everyone] == holders.pop()
+        rounds = [(everyone, everyone[~is_holder]), (everyone[~is_holder], everyone[is_holder])]
 
-    # The groups follow one another, those to predict first, so that a group's fragments are a run.
-    order = np.lexsort((groups, ~shares_tree))
-    chains, n_queries = [proteins[k] for k in order], shares_tree.sum()
-    library, queries = Library(chains, scales), Chains(chains[:n_queries], scales)
-    first_chains = np.append(np.flatnonzero(np.diff(groups[order[:n_queries]], prepend=-1)), n_queries)
-    bounds = np.append(library.starts, lengths.sum())[first_chains]
-    triangles, totals = _search(estimator, library, queries, bounds, n_jobs)
-
-    predicted = queries.maps(triangles)
-    for start, stop in pairwise(first_chains):
-        if any(np.isnan(distance_map).any() for distance_map in predicted[start:stop]):
-            others = totals - _totals(Library(chains[start:stop], scales), len(totals))
-            for distance_map in predicted[start:stop]:
-                fill_gaps(distance_map, others)
-    maps[order[:n_queries]] = predicted
+    maps = np.empty(len(proteins), object)
+    for known, asked in rounds:
+        maps[asked] = _Round(estimator, scales, object_array(proteins), groups, known, asked).predict(n_jobs)
     return maps
 
 
-def _search(
-    estimator: DistanceMapRegressor, library: Library, queries: Chains, bounds: np.ndarray, n_jobs: int | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the queries' upper triangles and the library's totals. Group g lies from ``bounds[g]`` to the next."""
-    longest = int(library.lengths.max())
-    triangles = np.full(queries.n_fragments, np.nan, np.float32)
+class _Round:
+    """The chains `asked` for, each predicted from the `known` chains of other groups. Both are in order of group."""
 
-    def search_pair(pair: EndPair) -> np.ndarray | None:
-        firsts, lasts, distances = library.examples(pair)
-        if not len(distances):
-            return None
-        search = _MaskedSearch(weights=estimator.weights)
-        search.fit(library.vectors(firsts, lasts, longest, np.float32), distances)
-        i, j = queries.ends(pair)
-        counts, own = np.diff(np.searchsorted(i, bounds)), np.searchsorted(firsts, bounds)
+    def __init__(
+        self,
+        estimator: DistanceMapRegressor,
+        scales: np.ndarray,
+        proteins: np.ndarray,
+        groups: np.ndarray,
+        known: np.ndarray,
+        asked: np.ndarray,
+    ) -> None:
+        self.n_neighbors, self.weights = estimator.n_neighbors, estimator.weights
+        self.library, self.queries = Library(list(proteins[known]), scales), Chains(list(proteins[asked]), scales)
+        self.longest = int(self.library.lengths.max())
+        # Group g lies from position bounds[g] to bounds[g + 1], so its fragments of any end pair are one run.
+        self.query_groups, labels = groups[asked], np.arange(groups.max() + 2)
+        self.library_bounds = np.searchsorted(groups[known][self.library.chain], labels)
+        self.query_bounds = np.searchsorted(groups[asked][self.queries.chain], labels)
+
+    def __sizeof__(self) -> int:
+        """Tell joblib's Dask backend that this is worth sending once, not with every task."""
+        return 80 * (len(self.library.chain) + len(self.queries.chain))
+
+    def predict(self, n_jobs: int | None) -> np.ndarray:
+        triangles, totals = np.full(self.queries.n_fragments, np.nan, np.float32), np.zeros((self.longest, 2))
+        tasks = (delayed(_Round._search_from)(self, first) for first in AMINO_ACIDS)
+        for found, partial_totals in Parallel(n_jobs, prefer="threads", return_as="generator")(tasks):
+            totals += partial_totals
+            for i, j, distances in found:
+                triangles[self.queries.cells(i, j)] = distances
+
+        maps = self.queries.maps(triangles)
+        for group in set(self.query_groups[[np.isnan(distance_map).any() for distance_map in maps]]):
+            own = self.library.part(*self.library_bounds[group : group + 2])
+            others = totals - sum(separation_totals(*own.examples(pair), self.longest) for pair in END_PAIRS)
+            check_totals(others)
+            for distance_map in maps[self.query_groups == group]:
+                fill_gaps(distance_map, others)
+        return maps
+
+    def _search_from(self, first: str) -> tuple[list[tuple[np.ndarray, ...]], np.ndarray]:
+        """Return the predictions for the fragments that start with an amino acid, and the library's totals for them."""
+        found, totals = [], np.zeros((self.longest, 2))
+        for last in AMINO_ACIDS:
+            examples = self.library.examples((first, last))
+            totals += separation_totals(*examples, self.longest)
+            found += self._search((first, last), *examples)
+        return found, totals
+
+    def _search(
+        self, pair: EndPair, firsts: np.ndarray, lasts: np.ndarray, distances: np.ndarray
+    ) -> list[tuple[np.ndarray, ...]]:
+        i, j = self.queries.ends(pair)
+        if not len(i) or not len(distances):
+            return []
+        search = _MaskedSearch(weights=self.weights, leaf_size=16)
+        search.fit(self.library.vectors(firsts, lasts, self.longest, np.float32), distances)
+        counts, own = np.diff(np.searchsorted(i, self.query_bounds)), np.searchsorted(firsts, self.library_bounds)
         runs = np.column_stack([counts, own[:-1], own[1:]])
-        ks = np.minimum(estimator.n_neighbors, len(distances) - np.diff(own)) * (counts > 0)
-        for k in set(ks.tolist()) - {0}:  # one value, but in rare pairs
+        ks = np.minimum(self.n_neighbors, len(distances) - np.diff(own)) * (counts > 0)
+        found = []
+        for k in set(ks.tolist()) - {0}:  # one value, but for rare pairs
             search.n_neighbors, search.runs = k, runs[ks == k].tolist()
             chosen = np.repeat(ks == k, counts)
             ends = i[chosen], j[chosen]
-            triangles[queries.cells(*ends)] = search.predict(queries.vectors(*ends, longest, np.float32))
-        return separation_totals(firsts, lasts, distances, longest)
-
-    return triangles, np.sum(list(for_each_pair(search_pair, n_jobs).values()), axis=0)
-
-
-def _totals(library: Library, longest: int) -> np.ndarray:
-    return np.sum(list(for_each_pair(lambda p: separation_totals(*library.examples(p), longest), 1).values()), axis=0)
+            found.append((*ends, search.predict(self.queries.vectors(*ends, self.longest, np.float32))))
+        return found

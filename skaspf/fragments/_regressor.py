@@ -18,7 +18,7 @@ from skaspf.core.protein import Protein
 from skaspf.core.samples import as_distance_map, as_protein, as_proteins, as_targets
 from skaspf.core.saving import public
 from skaspf.fragments._chains import Chains, EndPair, Library, for_each_pair
-from skaspf.fragments._fallback import fill_gaps, separation_totals
+from skaspf.fragments._fallback import check_totals, fill_gaps, separation_totals
 from skaspf.fragments._limits import check_library_size
 from skaspf.fragments._neighbors import MAX_FEATURES, TreeNeighborsRegressor
 from skaspf.fragments._properties import PAPER_PROPERTIES, scale_table
@@ -287,8 +287,8 @@ def _fit_pairs(
         return regressor
 
     estimators = for_each_pair(fit_pair, n_jobs)
-    if not totals:
-        raise ValueError("there is no distance to learn from; give a chain with at least two observed, known residues")
+    total = sum((totals[pair] for pair in sorted(totals)), np.zeros((longest, 2)))
+    check_totals(total)
     if failures:
         error = failures[min(failures)]
         if not estimators:
@@ -296,4 +296,4 @@ def _fit_pairs(
         warnings.warn(
             f"{len(failures)} end pairs are too rare for the estimator and count as unseen: {error}", stacklevel=3
         )
-    return estimators, np.sum([totals[pair] for pair in sorted(totals)], axis=0)
+    return estimators, total
