@@ -1,5 +1,8 @@
 """From the paths on the command line to proteins."""
 
+import os
+import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,24 +13,40 @@ from skaspf.cli.batch import Batch
 if TYPE_CHECKING:
     from skaspf import Protein
 
+# Strict enough that a mistyped folder name is reported as missing, not predicted.
+_TYPED_SEQUENCE = re.compile(r"([ACDEFGHIKLMNPQRSTVWYX]{10,}|[A-Za-z\s]{30,})\*?")
+
 
 def read_structures(paths: list[Path], batch: Batch, *, chain: str | None = None) -> "list[Protein]":
     """Return the distinct chains of structure files and folders. Files that fail are reported to `batch`."""
-    from skaspf.io import read_protein, read_proteins
+    from skaspf.io import read_proteins
 
-    proteins = []
-    for path in console.progress(paths, "Reading"):
-        with batch.item(path):
-            proteins += read_proteins(path) if chain is None else [read_protein(path, chain)]
-    if not proteins:
-        raise ValueError("no structure could be read")
-    return proteins
+    return read_proteins(
+        paths, chain=chain, on_error=batch.fail, progress=lambda files: console.progress(files, "Reading")
+    )
+
+
+def _read_queries(path: Path, batch: Batch, chain: str | None) -> "Iterator[Protein]":
+    from skaspf.core.samples import as_protein
+    from skaspf.io import ReadError, file_kind, iter_sequences, read_proteins
+    from skaspf.io._files import SEQUENCE_SUFFIX, split_name
+
+    if _TYPED_SEQUENCE.fullmatch(text := str(path)) and not os.path.lexists(path):
+        yield as_protein(text, f"{text[:8].upper()}_{zlib.crc32(text.encode()):08x}")
+        return
+    kind = file_kind(path) if path.is_file() else "sequences"  # a pipe can be read only once
+    if kind == "structure":
+        yield from read_proteins(path, chain=chain)
+    elif kind == "sequences" or SEQUENCE_SUFFIX.fullmatch(split_name(path)[1]):
+        yield from iter_sequences(path, on_error=batch.fail)
+    else:
+        raise ReadError(path, f"this command takes no {kind}; give the query's own sequence as FASTA")
 
 
 def iter_queries(paths: list[Path], batch: Batch, *, chain: str | None = None) -> "Iterator[Protein]":
-    """Yield one by one the proteins of sequence files, structure files and folders. Failures go to `batch`."""
-    from skaspf.io import iter_sequences
+    """Yield one by one the proteins of FASTA files, structures, folders and typed sequences. Failures go to `batch`."""
+    from skaspf.io import find_inputs
 
-    for path in paths:
+    for path in find_inputs(paths):
         with batch.item(path):
-            yield from iter_sequences(path)
+            yield from _read_queries(path, batch, chain)
