@@ -14,9 +14,20 @@ from skaspf.metrics._contacts import (
 from skaspf.metrics._distances import distance_lddt, distance_mae
 from skaspf.metrics._maps import MapScorer, contact_scorer, map_scorer, map_scores
 from skaspf.metrics._ranking import top_contact_precision
+from skaspf.metrics._states import (
+    StateScorer,
+    q3_score,
+    q_observed,
+    q_predicted,
+    sov_score,
+    state_confusion_matrix,
+    state_scorer,
+    state_scores,
+)
 
 __all__ = [
     "MapScorer",
+    "StateScorer",
     "contact_accuracy",
     "contact_counts",
     "contact_mcc",
@@ -30,6 +41,13 @@ __all__ = [
     "guessing_precision",
     "map_scorer",
     "map_scores",
+    "q3_score",
+    "q_observed",
+    "q_predicted",
     "scores_from_counts",
+    "sov_score",
+    "state_confusion_matrix",
+    "state_scorer",
+    "state_scores",
     "top_contact_precision",
 ]

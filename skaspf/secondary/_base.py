@@ -5,15 +5,19 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
-from skaspf.core.samples import as_proteins, as_targets, object_array
+from skaspf.core.samples import as_proteins, as_samples, as_targets, object_array
 from skaspf.core.states import UNSEEN, decode_states, encode_states, reduce_states, state_alphabet
+from skaspf.io import MultipleAlignment
+from skaspf.metrics._states import q3_score
 from skaspf.preprocessing._window import WindowEncoder
 from skaspf.secondary._assign import assign_states
 
+HELIX, STRAND, LOOP = range(3)
 MAX_CHAIN = 100_000
 """The longest chain that gets states. Cost is linear in length, so this is above the limit for maps."""
 _BATCH = 8192  # residues predicted at once
@@ -29,6 +33,8 @@ class StateClassifier(ProteinEstimator):
     reduction: str | None
     _predicts_eight_states: ClassVar[bool] = False
     """Whether ``reduction=None``, which keeps all of DSSP's states, is allowed."""
+    _has_probabilities: ClassVar[bool] = True
+    """If not, `_probabilities` gives ones and zeros, and there is no `predict_proba`."""
 
     def _fit(self, proteins: list[Protein], labels: list[np.ndarray]) -> None:
         """Learn from each residue's index in `classes_`, which is −1 where the state is unknown."""
@@ -66,13 +72,13 @@ class StateClassifier(ProteinEstimator):
 
         Parameters
         ----------
-        X : list of Protein, str or Biopython records
-            The chains.
+        X : list of Protein, str, Biopython records or MultipleAlignment
+            The chains. An alignment stands for its query, with its profile.
         y : list of str, optional
             Three or eight states for each chain, with ``?`` where unknown. By default they come from the structures
             in `X`, through `assign_states`.
         """
-        proteins = as_proteins(X, limit=MAX_CHAIN)
+        proteins = as_chains(X)
         if not self._learns():
             if y is not None:
                 self.observed_states(proteins, y)
@@ -93,29 +99,14 @@ class StateClassifier(ProteinEstimator):
 
     def observed_states(self, X: Any, y: Any = None) -> np.ndarray:
         """Return what `fit` learns and `score` compares with: `y`, or else the structures' states, after reduction."""
-        proteins = as_proteins(X, limit=MAX_CHAIN)
-        targets = proteins if y is None else as_targets(y, proteins)
-        observed = object_array(map(self._target_states, proteins, targets))
-        for protein, states in zip(proteins, observed, strict=True):
-            if len(states) != len(protein):
-                raise ValueError(
-                    f"{protein.id} has {len(protein)} residues but {len(states)} states; give one for each"
-                )
-        return observed
-
-    def _target_states(self, protein: Protein, target: Any) -> str:
-        if isinstance(target, Protein):
-            return assign_states(target, self.reduction)
-        try:
-            return reduce_states(target, self.reduction)
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"{protein.id}: {error}") from None
+        proteins = as_chains(X)
+        return target_states(proteins, y, self.reduction)
 
     def _batches(self, X: Any) -> Iterator[list[Protein]]:
         """Yield the chains of `X` a few thousand residues at a time, which bounds memory."""
         check_is_fitted(self)
         batch, size = [], 0
-        for protein in as_proteins(X, limit=MAX_CHAIN):
+        for protein in as_chains(X):
             if size >= _BATCH:
                 yield batch
                 batch, size = [], 0
@@ -127,6 +118,7 @@ class StateClassifier(ProteinEstimator):
         for batch in self._batches(X):
             yield from by_chain(self._probabilities(batch).astype(np.float32), batch)
 
+    @available_if(lambda self: self._has_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return an object array with an L × n_states array for each chain. Columns follow `classes_`."""
         return object_array(self._chain_probabilities(X))
@@ -141,10 +133,9 @@ class StateClassifier(ProteinEstimator):
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the share of residues predicted rightly, from 0 to 1: Q3, or Q8 for eight states."""
-        from skaspf.metrics._states import share_right
-
-        proteins = as_proteins(X, limit=MAX_CHAIN)
-        return share_right(self.observed_states(proteins, y), self.predict(proteins), sample_weight)
+        proteins = as_chains(X)
+        observed = self.observed_states(proteins, y)
+        return q3_score(observed, self.predict(proteins), reduction=self.reduction, sample_weight=sample_weight)
 
 
 class WindowClassifier(StateClassifier):
@@ -158,12 +149,34 @@ class WindowClassifier(StateClassifier):
         return WindowEncoder(width=self.width, position=self.position)
 
 
+def as_chains(X: Any) -> list[Protein]:
+    """Turn `X` into proteins. An alignment becomes its query, with its profile."""
+    samples = [
+        Protein(sample.names[0], sample.sequence, profile=sample.profile(weighted=True))
+        if isinstance(sample, MultipleAlignment)
+        else sample
+        for sample in ([X] if isinstance(X, MultipleAlignment) else as_samples(X))
+    ]
+    return as_proteins(samples, limit=MAX_CHAIN)
+
+
+def target_states(proteins: list[Protein], y: Any, reduction: str | None) -> np.ndarray:
+    """Return the checked and reduced states of each protein, from `y` if it is given and else from its structure."""
+    observed = []
+    for protein, target in zip(proteins, proteins if y is None else as_targets(y, proteins), strict=True):
+        if isinstance(target, Protein):
+            states = assign_states(target, reduction)
+        else:
+            try:
+                states = reduce_states(target, reduction)
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"{protein.id}: {error}") from None
+        if len(states) != len(protein):
+            raise ValueError(f"{protein.id} has {len(protein)} residues but {len(states)} states; give one for each")
+        observed.append(states)
+    return object_array(observed)
+
+
 def by_chain(rows: np.ndarray, proteins: list[Protein]) -> list[np.ndarray]:
     """Split the rows of all residues into one array for each chain."""
     return np.split(rows, np.cumsum([len(protein) for protein in proteins[:-1]], dtype=int))
-
-
-def softmax(scores: np.ndarray) -> np.ndarray:
-    """Turn each row of log-scores into probabilities."""
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)

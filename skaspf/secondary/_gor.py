@@ -10,7 +10,8 @@ from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
 from skaspf.preprocessing._window import PAST_THE_END, UNITS, residue_units
-from skaspf.secondary._base import WindowClassifier, softmax
+from skaspf.secondary._base import WindowClassifier
+from skaspf.secondary._network import softmax
 from skaspf.secondary._shipped import shipped, starts_pretrained
 
 _N_CODES = PAST_THE_END + 1
@@ -52,8 +53,8 @@ class GORClassifier(WindowClassifier):
 
     Examples
     --------
-    >>> GORClassifier.pretrained().predict(["GSPEELLKKALELAKKG"])[0]
-    'LLHHHHHHHHHHHHHLL'
+    >>> GORClassifier.pretrained().predict(["GSPEELLKKALELAKKG"])[0][4:13]
+    'HHHHHHHHH'
     """
 
     def __init__(

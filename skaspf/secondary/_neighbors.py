@@ -1,0 +1,170 @@
+"""States from the most similar known chains: a homologue where there is one, and else the nearest windows."""
+
+from functools import cache, cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from skaspf.alignment import SequenceBank, align_sequences, substitution_matrix
+from skaspf.core.alphabet import UNKNOWN, encode
+from skaspf.core.protein import Protein
+from skaspf.core.saving import public
+from skaspf.core.states import decode_states, encode_states
+from skaspf.io._profiles import BACKGROUND
+from skaspf.preprocessing._window import PAST_THE_END, Windows
+from skaspf.secondary._base import WindowClassifier
+from skaspf.secondary._homologues import identity_threshold
+
+_GAP_OPEN = 12.0  # BLAST's default costs for BLOSUM62, to which these two constants belong
+_LAMBDA, _K = 0.267, 0.041
+_MAX_HOMOLOGUES = 50  # aligned for one query
+_COPY_TRUST = 0.88  # how often the structures of one family agree
+_VOTE_SPREAD = 3.0  # residues
+_VOTES = np.eye(4, 3, dtype=np.float32)  # the last row is for the unknown state, −1
+
+
+@public("skaspf.secondary")
+class NeighborsClassifier(WindowClassifier):
+    """Copy states from a clear homologue in training, and let the most similar training windows vote on the rest.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=60
+        Windows that vote. Each votes for its own residue and, less strongly, for those beside it.
+    width : int, default=13
+        Residues in a window.
+    position : int, optional
+        Where a window's own residue stands in it, from 0. The middle by default.
+    matrix : str, default="BLOSUM62"
+        The substitution matrix, one of Biopython's, by which windows are similar.
+    homologues : bool, default=True
+        Whether to copy from training chains that align significantly and with enough identity for their length.
+    evalue : float, default=1e-3
+        The largest E-value of such an alignment.
+    max_windows : int or None, default=250_000
+        Search no more windows than this, spread evenly over the training set, since the time of a prediction grows
+        with their number. Homologues are looked for among all chains.
+    reduction : {"dssp", "stride", "define", "jpred"}, default="dssp"
+        How eight states become three; see `reduce_states`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (3,)
+        H, E and L.
+    sequences_, states_ : list of str
+        The training chains.
+
+    Examples
+    --------
+    >>> model = NeighborsClassifier().fit(["GSPEELLKKALELAKKGTVYVWVNG"], ["LLHHHHHHHHHHHHHLLEEEEEELL"])
+    >>> model.predict(["GSPEELIKKAMELAKRGTVYVWVNG"])[0]
+    'LLHHHHHHHHHHHHHLLEEEEEELL'
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int = 60,
+        width: int = 13,
+        position: int | None = None,
+        matrix: str = "BLOSUM62",
+        homologues: bool = True,
+        evalue: float = 1e-3,
+        max_windows: int | None = 250_000,
+        reduction: str = "dssp",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.width = width
+        self.position = position
+        self.matrix = matrix
+        self.homologues = homologues
+        self.evalue = evalue
+        self.max_windows = max_windows
+        self.reduction = reduction
+
+    def _fit(self, proteins: list[Protein], labels: list[np.ndarray]) -> None:
+        check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
+        check_scalar(self.evalue, "evalue", Real, min_val=0)
+        if self.max_windows is not None:
+            check_scalar(self.max_windows, "max_windows", Integral, min_val=1)
+        self.sequences_ = [protein.sequence for protein in proteins]
+        self.states_ = [decode_states(states) for states in labels]
+        self._vectors(self._windows(self.sequences_[:1])[:1])  # a bad window or matrix fails here, not in predict
+
+    def _windows(self, sequences: list[str]) -> Windows:
+        return self._encoder.slide([encode(sequence) for sequence in sequences], PAST_THE_END)
+
+    def _vectors(self, codes: np.ndarray) -> np.ndarray:
+        """Return points whose dot products are the windows' similarities, with a last coordinate of zero."""
+        points = _residue_vectors(self.matrix).take(codes, axis=0).reshape(len(codes), -1)
+        return np.pad(points, ((0, 0), (0, 1)))
+
+    @cached_property
+    def _search(self) -> tuple[Any, np.ndarray]:
+        """The index of the training windows, and the states within each."""
+        from sklearn.neighbors import NearestNeighbors
+
+        states = self._encoder.slide([encode_states(states) for states in self.states_], -1)
+        rows = np.flatnonzero(encode_states("".join(self.states_)) >= 0)
+        if self.max_windows and len(rows) > self.max_windows:
+            rows = rows[np.arange(self.max_windows) * len(rows) // self.max_windows]
+        points = self._vectors(self._windows(self.sequences_)[rows])
+        # Once all points are equally long, the nearest is the one with the greatest dot product.
+        squares = np.einsum("rk,rk->r", points, points)
+        points[:, -1] = np.sqrt(squares.max() - squares)
+        search = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(rows)), algorithm="brute")
+        return search.fit(points), states[rows]
+
+    @cached_property
+    def _bank(self) -> SequenceBank:
+        return SequenceBank(self.sequences_, gap_open=_GAP_OPEN)
+
+    def _copy(self, sequence: str) -> np.ndarray:
+        """Return the states that homologues give, the closest first, and −1 where there are none."""
+        copied = np.full(len(sequence), -1)
+        if not self.homologues:
+            return copied
+        search_space = len(sequence) * sum(map(len, self.sequences_))
+        evalues = _K * search_space * np.exp(-_LAMBDA * (scores := self._bank.scan(sequence).astype(float)))
+        ranked = np.argsort(-scores, kind="stable")[:_MAX_HOMOLOGUES]
+        for k in ranked[evalues[ranked] <= self.evalue]:
+            alignment = align_sequences(sequence, self.sequences_[k], gap_open=_GAP_OPEN)
+            if alignment.identities(sequence, self.sequences_[k]) >= len(alignment) * identity_threshold(
+                len(alignment)
+            ):
+                ours, theirs = alignment.pairs[copied[alignment.pairs[:, 0]] < 0].T
+                copied[ours] = encode_states(self.states_[k])[theirs]
+        return copied
+
+    def _vote(self, sequences: list[str], wanted: np.ndarray) -> np.ndarray:
+        """Return the shares of the vote at the `wanted` residues."""
+        (search, states), windows = self._search, self._windows(sequences)
+        neighbours = search.kneighbors(self._vectors(windows[wanted]), return_distance=False)
+        starts, position = windows.starts[wanted], self._encoder.labelled_position
+        votes = np.zeros((len(windows.track), 3))
+        for place in range(self.width):
+            weight = np.exp(-0.5 * ((place - position) / _VOTE_SPREAD) ** 2)
+            votes[starts + place] += weight * _VOTES[states[neighbours, place]].sum(axis=1)
+        votes = votes[starts + position]
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    def _probabilities(self, proteins: list[Protein]) -> np.ndarray:
+        sequences = [protein.sequence for protein in proteins]
+        copied = np.concatenate([self._copy(sequence) for sequence in sequences])
+        probabilities = np.where(_VOTES[copied], _COPY_TRUST, (1 - _COPY_TRUST) / 2)
+        if (wanted := copied < 0).any():
+            probabilities[wanted] = self._vote(sequences, wanted)
+        return probabilities
+
+
+@cache
+def _residue_vectors(matrix: str) -> np.ndarray:
+    """Return a vector for each residue code, whose dot products are the scores less each residue's average."""
+    centre = np.eye(UNKNOWN) - BACKGROUND / BACKGROUND.sum()
+    values, axes = np.linalg.eigh(centre @ substitution_matrix(matrix)[:UNKNOWN, :UNKNOWN] @ centre.T)
+    vectors = np.zeros((PAST_THE_END + 1, UNKNOWN), np.float32)
+    vectors[:UNKNOWN] = axes * np.sqrt(values.clip(min=0))
+    vectors[PAST_THE_END, 0] = np.linalg.norm(vectors[:UNKNOWN], axis=1).mean()  # centring left this axis empty
+    return vectors
