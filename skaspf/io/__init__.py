@@ -6,6 +6,9 @@ from skaspf.io._fasta import iter_sequences, read_fasta, read_sequences, write_f
 from skaspf.io._files import file_kind, find_inputs, find_structures
 from skaspf.io._models import load_model, save_model
 from skaspf.io._output import OutputNames, atomic_write, table_text
+from skaspf.io._prediction import Prediction
+from skaspf.io._prediction_reading import read_prediction
+from skaspf.io._prediction_writing import PREDICTION_FORMATS, write_prediction
 from skaspf.io._profile_files import read_profile, read_profiled_protein
 from skaspf.io._profiles import alignment_to_profile, log_odds_to_profile
 from skaspf.io._ss2 import read_ss2, write_ss2
@@ -13,8 +16,10 @@ from skaspf.io._structures import from_biopython, read_protein, read_proteins
 from skaspf.io._writing import protein_text, write_protein
 
 __all__ = [
+    "PREDICTION_FORMATS",
     "MultipleAlignment",
     "OutputNames",
+    "Prediction",
     "ReadError",
     "SkippedInputWarning",
     "alignment_to_profile",
@@ -29,6 +34,7 @@ __all__ = [
     "protein_text",
     "read_alignment",
     "read_fasta",
+    "read_prediction",
     "read_profile",
     "read_profiled_protein",
     "read_protein",
@@ -38,6 +44,7 @@ __all__ = [
     "save_model",
     "table_text",
     "write_fasta",
+    "write_prediction",
     "write_protein",
     "write_ss2",
 ]

@@ -14,7 +14,7 @@ from skaspf.io._errors import ReadError, StrPath
 COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 STRUCTURE_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|pdbx)", re.IGNORECASE)
 SEQUENCE_SUFFIX = re.compile(r"\.(fasta|fas?|faa|fsa|seq|pep)", re.IGNORECASE)
-ALIGNMENT_TITLE = re.compile(r"# ?STOCKHOLM|CLUSTAL|(?![>;#]).* multiple sequence alignment", re.IGNORECASE)
+ALIGNMENT_TITLE = re.compile(r"# ?STOCKHOLM|CLUSTAL|(?![>;#]).* multiple sequence alignment|KALIGN \(", re.IGNORECASE)
 
 _STRUCTURE_LINE = re.compile(r"data_|(ATOM|HETATM) *\d+ |(HEADER|REMARK|CRYST1|SEQRES|MODEL|TITLE|COMPND|EXPDTA) {2}")
 _SNIFFED_LINES = 2000

@@ -10,9 +10,8 @@ from skaspf.core.alphabet import AMINO_ACIDS, UNKNOWN, encode
 PSIBLAST_COLUMNS = "ARNDCQEGHILKMFPSTWYV"
 
 # Robinson and Robinson's frequencies, against which PSI-BLAST takes its odds, in the order of AMINO_ACIDS.
-BACKGROUND = np.array(
-    [7805, 1925, 5364, 6295, 3856, 7377, 2199, 5142, 5744, 9019, 2243, 4487, 5203, 4264, 5129, 7120, 5841, 6441, 1330, 3216]
-) / 100_000  # fmt: skip
+_PER_100_000 = "7805 1925 5364 6295 3856 7377 2199 5142 5744 9019 2243 4487 5203 4264 5129 7120 5841 6441 1330 3216"
+BACKGROUND = np.array(_PER_100_000.split(), float) / 100_000
 
 
 def _column_counts(columns: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
