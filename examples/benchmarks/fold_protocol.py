@@ -27,7 +27,7 @@ def queries(split: str) -> list[Domain]:
 
 
 def levels(query: Domain) -> list[tuple[str, np.ndarray, np.ndarray]]:
-    """Return each level at which a query counts, with masks of the domains left in its ranking and of the right ones."""
+    """Return each level at which a query counts, with masks of the domains in its ranking and of the right ones."""
     kin = kinship(query)
     return [(name, kin >= level, kin == level) for level, name in enumerate(LEVELS, FAMILY) if (kin == level).any()]
 

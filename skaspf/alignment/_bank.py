@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skaspf.alignment._pairwise import gap_costs, initial_state
+from skaspf.alignment._pairwise import Alignment, align, gap_costs, initial_state
 
 _CELLS_AT_ONCE = 1 << 20  # bounds the memory of a scan, whatever the lengths
 
@@ -40,7 +40,7 @@ class TemplateBank:
         self.lengths = np.array([len(template) for template in templates], np.intp)
         opening, extension = (g if isinstance(g, Sequence) else [g] * len(templates) for g in (gap_open, gap_extend))
         order = np.argsort(self.lengths, kind="stable")  # templates of like length share a batch
-        self._batches = []
+        self._ranks, self._batches = np.argsort(order), []
         for start in range(0, len(order), LANES):
             members = order[start : start + LANES]
             longest = templates[members[-1]]
@@ -53,6 +53,20 @@ class TemplateBank:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def template(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return one template's float32 vectors, and its costs of opening and of extending a gap as two rows."""
+        from skaspf.alignment._kernel import LANES
+
+        batch, lane = divmod(self._ranks[index], LANES)
+        _, vectors, gaps = self._batches[batch]
+        columns = slice(lane, self.lengths[index] * LANES, LANES)
+        return vectors[:, columns].T.astype(np.float32), gaps[:, columns].copy()
+
+    def align(self, query: ArrayLike, index: int) -> Alignment:
+        """Return the local alignment of a query's vectors to one template."""
+        vectors, gaps = self.template(index)
+        return align(np.asarray(query, np.float32) @ vectors.T, *gaps)
 
     def scan(
         self, query: ArrayLike, *, mode: Literal["local", "semiglobal"] = "local", rows: ArrayLike | None = None

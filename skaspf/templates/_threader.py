@@ -1,0 +1,204 @@
+"""The estimator behind every threading method."""
+
+from collections.abc import Iterable
+from copy import copy
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from skaspf.core.estimator import ProteinEstimator
+from skaspf.core.protein import Protein
+from skaspf.core.samples import as_protein, as_proteins
+from skaspf.core.saving import public
+from skaspf.templates._columns import CORE_GAP_FACTOR
+from skaspf.templates._contacts import ContactSearch
+from skaspf.templates._counts import environment_scores
+from skaspf.templates._hit import Hit
+from skaspf.templates._potential import KnowledgePotential
+from skaspf.templates._profile import ProfileSearch
+from skaspf.templates._search import Search
+from skaspf.templates._sequence import SequenceSearch
+from skaspf.templates._shipped import is_pretrained, shipped
+from skaspf.templates._significance import pvalue
+from skaspf.templates._tree import TreeSearch
+
+METHODS: dict[str, type[Search]] = {
+    "sequence": SequenceSearch,
+    "profile": ProfileSearch,
+    "contacts": ContactSearch,
+    "tree": TreeSearch,
+}
+MAX_LIBRARY = 50_000_000
+"""The most residues in a library, which then takes about 20 GB."""
+
+
+@public("skaspf.templates")
+class Threader(ProteinEstimator):
+    """Find the templates in a library that a sequence fits best.
+
+    Parameters
+    ----------
+    method : {"sequence", "profile", "contacts", "tree"}, default="profile"
+        ``"sequence"`` aligns by a substitution matrix, and needs no structures. ``"profile"`` aligns to each
+        template's 3D profile. ``"contacts"`` realigns and rescores the profile's best templates with a potential.
+        ``"tree"`` does that exactly, placing whole helices and strands.
+    sequence_weight, secondary_weight, network_weight : float, default=1.0
+        What the profile adds to its 18 environments: sequence similarity, predicted secondary structure, and scores
+        and gap costs from two small shipped networks. All three at 0 give the textbook method.
+    contact_weight : float, default=1.0
+        The weight of the potential in ``"contacts"`` and ``"tree"``.
+    potential : {"distance", "contact", "single"} or KnowledgePotential, default="distance"
+        A kind of `KnowledgePotential`, or one with settings of your own, a copy of which is fitted on the library.
+    matrix : str, default="BLOSUM62"
+        The substitution matrix of ``"sequence"``, by Biopython's name.
+    gap_open, gap_extend : float, optional
+        The cost of a gap's first residue and of each further one. By default 11 and 1 for ``"sequence"``, and
+        otherwise 3 and 0.25, in the profile's natural-log units.
+    core_gap_factor : float, default=2.0
+        How many times dearer a gap is inside a template's helices and strands.
+    n_candidates : int, optional
+        How many of the scan's best templates are rescored, if that is more than the hits asked for. By default 30
+        for ``"contacts"`` and 5 for ``"tree"``.
+    budget : int, default=10_000_000
+        The most table entries that ``"tree"`` may hold for one template; memory stays under about 50 bytes for each.
+        A hit that would need more has ``optimal=False``.
+    init : {"pretrained"} or None, default="pretrained"
+        Use the shipped environment scores and potentials, or count them from the library, which takes hundreds of
+        structures.
+
+    Attributes
+    ----------
+    library_ : list of Protein
+    environment_scores_ : ndarray of shape (18, 21)
+        The log-odds of ``ACDEFGHIKLMNPQRSTVWYX`` in each of `ENVIRONMENTS`, for the methods that use them.
+    potential_ : KnowledgePotential
+        For ``"contacts"`` and ``"tree"``.
+
+    Examples
+    --------
+    >>> from skaspf.datasets import load_sample
+    >>> library = load_sample()
+    >>> best = Threader().fit(library).search(library[0].sequence, n_hits=3)[0]
+    >>> best.template == library[0], best.significant, best.identity
+    (True, True, 1.0)
+    """
+
+    def __init__(
+        self,
+        method: str = "profile",
+        *,
+        sequence_weight: float = 1.0,
+        secondary_weight: float = 1.0,
+        network_weight: float = 1.0,
+        contact_weight: float = 1.0,
+        potential: str | KnowledgePotential = "distance",
+        matrix: str = "BLOSUM62",
+        gap_open: float | None = None,
+        gap_extend: float | None = None,
+        core_gap_factor: float = CORE_GAP_FACTOR,
+        n_candidates: int | None = None,
+        budget: int = 10_000_000,
+        init: str | None = "pretrained",
+    ) -> None:
+        self.method = method
+        self.sequence_weight = sequence_weight
+        self.secondary_weight = secondary_weight
+        self.network_weight = network_weight
+        self.contact_weight = contact_weight
+        self.potential = potential
+        self.matrix = matrix
+        self.gap_open = gap_open
+        self.gap_extend = gap_extend
+        self.core_gap_factor = core_gap_factor
+        self.n_candidates = n_candidates
+        self.budget = budget
+        self.init = init
+
+    def _check_parameters(self) -> None:
+        if self.method not in METHODS:
+            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        for name in "sequence_weight", "secondary_weight", "network_weight", "contact_weight", "core_gap_factor":
+            check_scalar(getattr(self, name), name, Real, min_val=0)
+        check_scalar(self.budget, "budget", Integral, min_val=1)
+        if self.n_candidates is not None:
+            check_scalar(self.n_candidates, "n_candidates", Integral, min_val=1)
+
+    def _gap_costs(self, opening: float, extension: float) -> tuple[float, float]:
+        """Return the gap costs, with a method's defaults for those not given."""
+        opening = opening if self.gap_open is None else self.gap_open
+        extension = extension if self.gap_extend is None else self.gap_extend
+        if not opening >= extension >= 0:
+            raise ValueError(f"gap costs are subtracted: gap_open >= gap_extend >= 0, not {opening} and {extension}")
+        return opening, extension
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Take the proteins in `X` as the library. Only ``"sequence"`` accepts ones without a structure."""
+        self._check_parameters()
+        library, search = as_proteins(X), METHODS[self.method]
+        if (size := sum(map(len, library))) > MAX_LIBRARY:
+            raise ValueError(
+                f"the library has {size:,} residues and the limit is {MAX_LIBRARY:,}; drop close relatives"
+            )
+        if issubclass(search, ProfileSearch):
+            if lacking := next((protein for protein in library if not protein.observed.any()), None):
+                raise ValueError(f"{lacking.id} has no structure; read it with read_protein, or use method='sequence'")
+            if is_pretrained(self.init):
+                self.environment_scores_ = shipped("tables")["environments"].copy()
+            else:
+                self.environment_scores_ = environment_scores(library)
+        if issubclass(search, ContactSearch):
+            given = self.potential
+            potential = KnowledgePotential(given, init=self.init) if isinstance(given, str) else clone(given)
+            self.potential_ = potential.fit(library)
+        self._forget_derived()
+        self.library_, self._settings = library, self.get_params(deep=False)
+        self._search  # noqa: B018 - prepared now, so that the first search is as quick as the rest
+        return self
+
+    @cached_property
+    def _search(self) -> Search:
+        """The prepared library. It reads the parameters as they were at `fit`, so loading a copy changes nothing."""
+        return METHODS[self._settings["method"]](copy(self).set_params(**self._settings))
+
+    @cached_property
+    def _indices(self) -> dict[str, list[int]]:
+        indices: dict[str, list[int]] = {}
+        for index, template in enumerate(self.library_):
+            indices.setdefault(template.id, []).append(index)
+        return indices
+
+    def search(self, query: Any, n_hits: int = 10, *, exclude: Iterable[str | Protein] | str = ()) -> list[Hit]:
+        """Return the best templates for a query, best first.
+
+        Parameters
+        ----------
+        query : str, Protein or Biopython record
+            Only its sequence is used, and its profile if it has one.
+        n_hits : int, default=10
+            The most hits to return, significant or not.
+        exclude : iterable of str, optional
+            The ids of templates to leave out. Ids that are not in the library are ignored.
+        """
+        check_is_fitted(self)
+        check_scalar(n_hits, "n_hits", Integral, min_val=1)
+        protein, search = as_protein(query), self._search
+        allowed = np.ones(len(self.library_), bool)
+        for name in [exclude] if isinstance(exclude, str | Protein) else exclude:
+            allowed[self._indices.get(name.id if isinstance(name, Protein) else name, [])] = False
+        scan = search.scan(protein)
+        ranking = np.argsort(-scan.z_scores, kind="stable")
+        ranking = ranking[allowed[ranking]]
+        hits = []
+        for index in ranking[: max(n_hits, self.n_candidates or search.n_candidates)]:
+            alignment, score, optimal = search.match(scan, index)
+            if len(alignment):
+                chance = pvalue(search.threader.method, score)
+                hits.append(
+                    Hit(protein, self.library_[index], score, alignment, chance, chance * len(ranking), optimal)
+                )
+        return sorted(hits, key=lambda hit: -hit.score)[:n_hits]
