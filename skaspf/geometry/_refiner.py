@@ -1,0 +1,144 @@
+"""Models, and maps that a real chain could have, from any estimator of distance maps."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
+
+from skaspf.core.map_estimator import MapRegressor
+from skaspf.core.samples import as_proteins, object_array
+from skaspf.core.saving import public
+from skaspf.geometry._build import N_STARTS, RandomState, build_model, evidence
+from skaspf.metrics._scorer import unwrap
+
+
+def _inner_has(method: str) -> Callable[["DistanceMapRefiner"], bool]:
+    def check(refiner: "DistanceMapRefiner") -> bool:
+        inner = getattr(refiner, "estimator_", refiner.estimator)
+        inner = getattr(inner, "best_estimator_", inner)
+        return hasattr(inner.steps[-1][1] if hasattr(inner, "steps") else inner, method)
+
+    return check
+
+
+@public("skaspf")
+class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
+    """Correct another estimator's maps by geometry and chemistry, so that a real chain could have them.
+
+    Each map is that of a model from `skaspf.geometry.build_model`, which trusts a distance as far as the estimator
+    does: by its distribution if there is one, or else by its expected error, or else by how well the map agrees with
+    itself.
+
+    Parameters
+    ----------
+    estimator : estimator of distance maps
+        It may be a pipeline or a search. If it is ready to predict, so is the refiner; `fit` fits a clone.
+    n_starts : int, default=4
+        How many starting shapes to try for each model, each in both hands.
+    random_state : int, RandomState or None, default=0
+        Seeds the starting shapes.
+    n_jobs : int, optional
+        How many models to build at once.
+
+    Attributes
+    ----------
+    estimator_ : estimator
+        The fitted clone.
+
+    Examples
+    --------
+    >>> from skaspf import DistanceMapRegressor
+    >>> from skaspf.datasets import load_sample
+    >>> from skaspf.geometry import map_violations
+    >>> query, *library = load_sample()[:7]
+    >>> refined = DistanceMapRefiner(DistanceMapRegressor()).fit(library).predict([query])[0]
+    >>> map_violations(refined).triangles
+    0.0
+    """
+
+    def __init__(
+        self, estimator: Any, *, n_starts: int = N_STARTS, random_state: RandomState = 0, n_jobs: int | None = None
+    ) -> None:
+        self.estimator = estimator
+        self.n_starts = n_starts
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit a clone of the estimator on the structures in `X`, or on the maps in `y`."""
+        self._forget_derived()
+        self.estimator_ = clone(self.estimator).fit(X, y)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        try:
+            check_is_fitted(getattr(self, "estimator_", self.estimator))
+        except NotFittedError:
+            return False
+        return True
+
+    def _inner(self, X: Any) -> tuple[Any, Any]:
+        check_is_fitted(self)
+        return unwrap(getattr(self, "estimator_", self.estimator), X)
+
+    def predict_models(self, X: Any) -> np.ndarray:
+        """Return a 1-D object array with a model of each protein, as `skaspf.geometry.build_model` gives it."""
+        estimator, X = self._inner(X)
+        proteins = as_proteins(X)
+        return object_array(
+            Parallel(self.n_jobs if len(proteins) > 1 else 1)(
+                delayed(build_model)(**arguments, n_starts=self.n_starts, random_state=self.random_state)
+                for arguments in evidence(estimator, proteins)
+            )
+        )
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return a 1-D object array with the L × L map of each protein's model, in Å."""
+        return object_array(model.distance_map() for model in self.predict_models(X))
+
+    @available_if(_inner_has("predict_contacts"))
+    def predict_contacts(self, X: Any) -> np.ndarray:
+        """Return the estimator's own L × L contact probabilities, which one model could only blunt."""
+        estimator, X = self._inner(X)
+        return estimator.predict_contacts(X)
+
+    @available_if(_inner_has("predict_confidence"))
+    def predict_confidence(self, X: Any) -> np.ndarray:
+        """Return the estimator's own expected lDDT for each protein. A model has one for each residue."""
+        estimator, X = self._inner(X)
+        return estimator.predict_confidence(X)
+
+
+def as_refiner(estimator: Any) -> DistanceMapRefiner:
+    """Return the estimator if it is a refiner, and else a default one around it."""
+    return estimator if isinstance(estimator, DistanceMapRefiner) else DistanceMapRefiner(estimator)
+
+
+def predict_models(estimator: Any, X: Any) -> np.ndarray:
+    """Build a model of each protein from all that a fitted estimator of distance maps knows about it.
+
+    Parameters
+    ----------
+    estimator : fitted estimator of distance maps
+        It may be a pipeline, a search, or a `skaspf.DistanceMapRefiner`, whose settings then apply.
+    X : array-like of shape (n_proteins,)
+        Proteins, sequences or Biopython records.
+
+    Returns
+    -------
+    ndarray of Protein, of shape (n_proteins,)
+
+    Examples
+    --------
+    >>> from skaspf import DistanceMapRegressor
+    >>> from skaspf.datasets import load_sample
+    >>> predict_models(DistanceMapRegressor().fit(load_sample()[:7]), ["MKTAYIAKQRQISFVK"])[0]
+    Protein('sequence_1', 16 residues, 16 observed)
+    """
+    estimator, X = unwrap(estimator, X)
+    return as_refiner(estimator).predict_models(X)
