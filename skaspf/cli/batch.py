@@ -25,7 +25,7 @@ class Batch:
             raise error
         self.n_failed += 1
         message = console.describe(error)
-        console.fail(message if not name or f"{name}" in message.split(": ")[0] else f"{name}: {message}")
+        console.fail(message if message.startswith(str(name)) else f"{name}: {message}")
 
     @contextmanager
     def item(self, name: object) -> Iterator[None]:

@@ -50,3 +50,15 @@ def iter_queries(paths: list[Path], batch: Batch, *, chain: str | None = None) -
     for path in find_inputs(paths):
         with batch.item(path):
             yield from _read_queries(path, batch, chain)
+
+
+def check_output_file(output: Path, example: str, *inputs: Path | None) -> None:
+    """Raise, before any long work, if `output` cannot be written or would replace an input or a structure."""
+    from skaspf.io._files import STRUCTURE_SUFFIX, split_name
+
+    is_input = output.resolve() in [path.resolve() for path in inputs if path]
+    if is_input or output.is_dir() or STRUCTURE_SUFFIX.fullmatch(split_name(output)[1]):
+        raise ValueError(f"{output} is a folder, an input or a structure; give --output a file such as {example}")
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    if not output.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ValueError(f"{output} cannot be written, as {folder} is no folder open to you; choose another place")

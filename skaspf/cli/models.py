@@ -42,7 +42,7 @@ def new_estimator(method: MapMethod, settings: list[str] | None = None, jobs: in
 
 
 def load_map_model(path: Path, jobs: int | None = None) -> Any:
-    """Return a saved estimator of distance maps. One that reads paths itself is taken out of its pipeline."""
+    """Return a saved estimator of distance maps."""
     from sklearn.base import is_regressor
 
     from skaspf.io import load_model

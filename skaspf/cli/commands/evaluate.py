@@ -7,7 +7,7 @@ from typer import Option
 
 from skaspf.cli import console
 from skaspf.cli.batch import Batch
-from skaspf.cli.inputs import read_structures
+from skaspf.cli.inputs import check_output_file, read_structures
 from skaspf.cli.models import choose_model, new_estimator
 from skaspf.cli.options import (
     Chain,
@@ -69,6 +69,8 @@ def evaluate(
 
     if not cutoff > 0:
         raise ValueError(f"--cutoff must be a positive distance in Å, not {cutoff}")
+    if output:
+        check_output_file(output, "scores.tsv", model, *structures)
     method = method or (None if model else MapMethod.fragments)
     with Batch() as batch:
         if model or library or method == MapMethod.distogram:

@@ -7,7 +7,7 @@ from typer import Option
 
 from skaspf.cli import console
 from skaspf.cli.batch import Batch
-from skaspf.cli.inputs import read_structures
+from skaspf.cli.inputs import check_output_file, read_structures
 from skaspf.cli.models import new_estimator
 from skaspf.cli.options import Chain, Jobs, MapMethod, Method, Settings, Structures
 
@@ -22,10 +22,8 @@ def train(
 ) -> None:
     """Fit a predictor of distance maps on structures, and save it."""
     from skaspf.io import save_model
-    from skaspf.io._files import STRUCTURE_SUFFIX, split_name
 
-    if output.is_dir() or STRUCTURE_SUFFIX.fullmatch(split_name(output)[1]):
-        raise ValueError(f"--output names the model to write, such as model.joblib, not {output}")
+    check_output_file(output, "model.joblib", *structures)
     estimator = new_estimator(method or MapMethod.fragments, settings, jobs)
     with Batch() as batch:
         proteins = read_structures(structures, batch, chain=chain)
