@@ -50,7 +50,7 @@ def _without_ligands(residues: Residues, linked: np.ndarray) -> Residues:
 
     def is_ligand(piece: slice) -> bool:
         if piece.stop - piece.start == 1:
-            return bool(residues.hetero[piece.start] or residues.terminal[piece.start])
+            return (residues.hetero[piece] | residues.terminal[piece] | (residues.letters[piece] == _X)).all()
         return residues.hetero[piece].all() and not all_hetero
 
     polymer = [piece for piece in pieces if not is_ligand(piece)]

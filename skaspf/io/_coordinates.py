@@ -15,9 +15,10 @@ MODEL_TITLE = "SKASPF MODEL, WITH CONFIDENCE X 100 AS B-FACTOR"
 _PREDICTED_TITLES = ("ALPHAFOLD MONOMER", "ESMFOLD", MODEL_TITLE)
 
 _MMCIF_START = re.compile(rb"(?:\s|#[^\n]*)*+data_", re.IGNORECASE)
+_END_OF_MODEL = re.compile(rb"ENDMDL(?<=\nENDMDL)")  # in this order, the search is several times faster
 _ATOM_RECORDS = (b"ATOM", b"HETA")
+_ATOM_WORDS = np.array(_ATOM_RECORDS).view("u4")
 _TWO_LETTER_CHAIN = re.compile(rb"^ATOM.{13}(?:ALA|GLY|LEU|SER|VAL)\S", re.MULTILINE)
-_POINTS = np.array([[34], [42], [50]])  # the columns of the decimal points of x, y and z
 
 
 def _check_coordinates(data: bytes, path: StrPath) -> None:
@@ -33,15 +34,17 @@ def _check_coordinates(data: bytes, path: StrPath) -> None:
 
 
 def _looks_regular(data: bytes) -> bool:
-    """Tell quickly whether every atom has its decimal points in place, and nothing in column 21."""
-    text = np.frombuffer(data, np.uint8)
-    starts = np.flatnonzero(text[:-1] == ord("\n")) + 1
-    starts = starts[text[starts] == ord("A")]
-    starts = starts[text.take(starts + 1, mode="clip") == ord("T")]
-    return bool(
-        (text.take(starts + _POINTS, mode="clip") == ord(".")).all()
-        and (text.take(starts + 20, mode="clip") == ord(" ")).all()
-    )
+    """Tell quickly whether every atom has plain coordinates in their columns, and nothing in column 21."""
+    padded = b"\n" + data + bytes(55)
+    starts = np.flatnonzero(np.frombuffer(padded, np.uint8) == ord("\n")) + 1
+
+    def fields(offset: int, dtype: str) -> np.ndarray:
+        return np.ndarray(len(data) + 2, dtype, padded, offset, strides=1)[starts]
+
+    records = fields(0, "u4")
+    starts = starts[(records == _ATOM_WORDS[0]) | (records == _ATOM_WORDS[1])]
+    xyz, points = fields(30, "S24").tobytes(), b"..." * len(starts)
+    return xyz[4::8] == xyz.translate(None, b"0123456789 -") == points and fields(20, "S1").tobytes().isspace()
 
 
 def _tidy(data: bytes) -> bytes:
@@ -68,7 +71,7 @@ def _tidy(data: bytes) -> bytes:
         for line in group:
             is_atom = line.startswith(_ATOM_RECORDS)
             lines.append(b"%s%s%-45s%04X" % (line[:17], residue, line[27:72], run % 0x10000) if is_atom else line)
-    return b"\n".join(line for line in lines)
+    return b"\n".join(lines)
 
 
 def _parse(data: bytes, path: StrPath, is_mmcif: bool) -> Any:
@@ -137,8 +140,8 @@ def read_residues(path: StrPath) -> tuple[Residues, Header]:
         data = data.replace(b"\r", b"\n")
     is_mmcif = bool(_MMCIF_START.match(data))
     if not is_mmcif:
-        if (end := data.find(b"\nENDMDL")) >= 0:
-            data = data[: end + 1]
+        if end := _END_OF_MODEL.search(data):
+            data = data[: end.start()]
         if not _looks_regular(data):
             _check_coordinates(data, path)
             data = _tidy(data)

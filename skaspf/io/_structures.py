@@ -13,8 +13,6 @@ from skaspf.io._errors import OnError, ReadError, StrPath, each_outcome, survivo
 from skaspf.io._files import find_structures, split_name
 from skaspf.io._residues import Header
 
-_MIN_OVERLAP = 0.8
-
 
 def _n_observed(protein: Protein) -> int:
     return np.count_nonzero(protein.observed)
@@ -26,6 +24,11 @@ def _numbered(protein: Protein) -> dict[tuple[int, str], str]:
     return {
         place: letter for place, letter, seen in zip(places, protein.sequence, protein.observed, strict=True) if seen
     }
+
+
+def _agree(fewer: dict[tuple[int, str], str], more: dict[tuple[int, str], str]) -> bool:
+    shared = fewer.keys() & more.keys()
+    return len(shared) >= max(0.8 * len(fewer), 0.5 * len(more)) and all(fewer[k] == more[k] for k in shared)
 
 
 def _distinct(chains: list[Chain]) -> list[Chain]:
@@ -43,15 +46,21 @@ def _distinct(chains: list[Chain]) -> list[Chain]:
             continue
         if not chain.complete:
             letters = _numbered(chain.protein)
-            shared = ((other, letters.keys() & other.keys()) for other in partial)
-            if any(
-                len(both) >= _MIN_OVERLAP * len(letters) and all(letters[k] == other[k] for k in both)
-                for other, both in shared
-            ):
+            if any(_agree(letters, other) for other in partial):
                 continue
             partial.append(letters)
         best[chain.protein.sequence] = chain
     return [chain for chain in chains if best.get(chain.protein.sequence) is chain]
+
+
+def without_copies(proteins: Iterable[Protein]) -> list[Protein]:
+    """Return the best observed protein of each sequence."""
+    best: dict[str, Protein] = {}
+    for protein in proteins:
+        rival = best.get(protein.sequence)
+        if rival is None or _n_observed(protein) > _n_observed(rival):
+            best[protein.sequence] = protein
+    return list(best.values())
 
 
 def _listing(chains: list[Chain]) -> str:
@@ -144,14 +153,7 @@ def read_proteins(
         return [found.protein for found in (chains if copies else _distinct(chains))]
 
     proteins = survivors(each_outcome(read, progress(find_structures(paths))), on_error)
-    if copies:
-        return list(proteins)
-    best: dict[str, Protein] = {}
-    for protein in proteins:
-        rival = best.get(protein.sequence)
-        if rival is None or _n_observed(protein) > _n_observed(rival):
-            best[protein.sequence] = protein
-    return list(best.values())
+    return list(proteins) if copies else without_copies(proteins)
 
 
 def from_biopython(entity: Any, chain: str | None = None) -> Protein:

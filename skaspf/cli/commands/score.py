@@ -52,10 +52,14 @@ def _reference(prediction: "Prediction", path: Path, chain: str | None) -> "Prot
 
 
 def _top_lists(true: Any, scores: Any, cutoff: float) -> list[dict[str, Any]]:
+    """Return the precision of the best pairs by range. A list that runs out earns nothing for the rest."""
+    import numpy as np
+
     from skaspf.core.contacts import counted_pairs
     from skaspf.metrics import top_contact_precision
     from skaspf.metrics._ranking import CONTACT_RANGES
 
+    true = np.where(np.isnan(scores) & ~np.isnan(true), np.inf, true)
     rows = []
     for name, separations in CONTACT_RANGES.items():
         (pairs,) = counted_pairs([true], [scores], *separations)
