@@ -55,6 +55,14 @@ def reduce_states(states: str, reduction: str | None = "dssp") -> str:
     return states.translate(_TABLES[reduction] if reduction else _KEEP_EIGHT)
 
 
+def reduce_probabilities(probabilities: np.ndarray, reduction: str | None = "dssp") -> np.ndarray:
+    """Sum the columns of the eight states that a reduction merges. Three columns stay as they are."""
+    alphabet = state_alphabet(reduction)
+    if probabilities.shape[-1] == len(alphabet):
+        return probabilities
+    return probabilities @ np.eye(len(alphabet))[encode_states(reduce_states(EIGHT_STATES, reduction), alphabet)]
+
+
 def encode_states(states: str, alphabet: str = THREE_STATES) -> np.ndarray:
     """Return each state's index in `alphabet` as int8, and −1 for any other letter."""
     codes = np.full(128, -1, np.int8)

@@ -4,7 +4,7 @@ import numpy as np
 
 from skaspf.core.atoms import CA
 from skaspf.core.protein import Protein
-from skaspf.core.states import EIGHT_STATES, UNSEEN, decode_states, encode_states, reduce_states, state_alphabet
+from skaspf.core.states import UNSEEN, decode_states, encode_states, reduce_probabilities, reduce_states, state_alphabet
 from skaspf.secondary._dssp import assign_dssp
 from skaspf.secondary._trace import trace_probabilities
 
@@ -51,15 +51,11 @@ def assign_with_source(protein: Protein, reduction: str | None) -> tuple[str, st
     ca = protein.coordinates[:, CA]
     seen, probabilities = ~np.isnan(ca[:, 0]), trace_probabilities(ca)
     complete = len(protein) - by_bonds.count(UNSEEN) >= _MIN_COMPLETE * seen.sum()
-    if complete and _bonds_agree(encode_states(reduce_states(by_bonds)), _merged(probabilities, "dssp")):
+    if complete and _bonds_agree(encode_states(reduce_states(by_bonds)), reduce_probabilities(probabilities, "dssp")):
         return reduce_states(by_bonds, reduction), "hydrogen bonds"
-    return decode_states(np.where(seen, _merged(probabilities, reduction).argmax(axis=1), -1), alphabet), "Cα trace"
-
-
-def _merged(probabilities: np.ndarray, reduction: str | None) -> np.ndarray:
-    """Sum the probabilities of the states that a reduction merges."""
-    alphabet = state_alphabet(reduction)
-    return probabilities @ np.eye(len(alphabet))[encode_states(reduce_states(EIGHT_STATES, reduction), alphabet)]
+    return decode_states(
+        np.where(seen, reduce_probabilities(probabilities, reduction).argmax(axis=1), -1), alphabet
+    ), "the CA trace"
 
 
 def _bonds_agree(by_bonds: np.ndarray, by_trace: np.ndarray) -> bool:

@@ -125,10 +125,14 @@ class StateClassifier(ProteinEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return an object array with a string of states for each chain."""
-        return object_array(map(self.decide, self._chain_probabilities(X)))
+        return object_array(map(self._states, self._chain_probabilities(X)))
 
-    def decide(self, probabilities: np.ndarray) -> str:
-        """Return the states that `predict` gives for one chain's `predict_proba`, without predicting again."""
+    def predict_chain(self, protein: Any) -> tuple[str, np.ndarray | None]:
+        """Return one chain's states and, if the method has them, their probabilities, from one pass."""
+        (probabilities,) = self._chain_probabilities([protein])
+        return self._states(probabilities), probabilities if self._has_probabilities else None
+
+    def _states(self, probabilities: np.ndarray) -> str:
         return decode_states(self._decide(probabilities), "".join(self.classes_))
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:

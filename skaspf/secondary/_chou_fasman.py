@@ -46,7 +46,7 @@ class ChouFasmanClassifier(StateClassifier):
     Examples
     --------
     >>> ChouFasmanClassifier.pretrained().predict(["AEELAKKAEEMNPDGSVTVYVTVI"])[0]
-    'HHHHHHHHHHLLLLLLLEEEEEEE'
+    'HHHHHHHHHHHLLLLLLEEEEEEE'
     """
 
     _has_probabilities = False
