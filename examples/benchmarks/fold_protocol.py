@@ -1,10 +1,13 @@
 """The Lindahl protocol: is a query's best hit related to it, once its closer relatives are out of the ranking?"""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from reference_data import Domain, scop_domains
+
+from skaspf import Protein
+from skaspf.templates import Threader
 
 LEVELS = ("family", "superfamily", "fold")
 SELF, FAMILY, SUPERFAMILY, FOLD, UNRELATED = range(5)
@@ -47,9 +50,25 @@ def top1(score: Callable[[Domain], np.ndarray], domains: Iterable[Domain]) -> di
     return {level: 100 * float(np.mean(found)) for level, found in right.items()}
 
 
-def threader_scores(threader) -> Callable[[Domain], np.ndarray]:
+def tuning_domains() -> tuple[list[Domain], list[Domain]]:
+    """Return a library without test domains, and queries to tune on: ``validation``, and a sample of ``train``."""
+    train, validation = scop_domains("train"), scop_domains("validation")
+    return train + validation, validation + train[::20]
+
+
+def fit_sharing_scans(methods: Iterable[str], library: list[Protein]) -> dict[str, Threader]:
+    """Fit a `Threader` for each method. Consecutive searches for one query scan the library once, not once each."""
+    threaders, scans = {method: Threader(method).fit(library) for method in methods}, {}
+    for method, threader in threaders.items():
+        first_stage = "profile" if method in ("contacts", "tree") else method
+        threader._search.scan = scans.setdefault(first_stage, lru_cache(1)(threader._search.scan))
+    return threaders
+
+
+def threader_scores(threader: Threader) -> Callable[[Domain], np.ndarray]:
     """Return a scoring function for `top1` that runs a fitted `Threader` once a level, without the closer relatives."""
     ids = _classification()[0]
+    threader._search.scan = lru_cache(1)(threader._search.scan)  # the levels differ only in what they exclude
 
     def score(query: Domain) -> np.ndarray:
         rows = np.full((len(LEVELS), len(ids)), -np.inf)

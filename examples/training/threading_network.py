@@ -179,7 +179,7 @@ def batches(alignments, rng):
 
 @torch.no_grad()
 def validate(model, chains):
-    """Return the share of remote pairs that beat every template of other folds, and of their residues aligned rightly."""
+    """Return the share of remote pairs that beat all other folds, and of their residues aligned rightly."""
     domains, alignments = scop_domains("validation"), structural_alignments("validation")
     members, index = [chains[d.protein.id] for d in domains], {d.protein.id: k for k, d in enumerate(domains)}
     queries, rows, _ = model.eval().queries(members)

@@ -43,7 +43,7 @@ class Hit:
     optimal: bool = True
 
     def __repr__(self) -> str:
-        return f"Hit({self.template.id!r}, score {self.score:.1f}, E-value {self.evalue:.2g}, {len(self.alignment)} aligned)"
+        return f"Hit({self.template.id!r}, score {self.score:.1f}, E-value {self.evalue:.2g})"
 
     @property
     def significant(self) -> bool:

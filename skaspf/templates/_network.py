@@ -29,7 +29,7 @@ def _ahead(values: np.ndarray, offset: int, fill: float) -> np.ndarray:
 
 
 def template_features(structure: Structure) -> np.ndarray:
-    """Describe each position's residue, local shape and packing. Rotation, and the lack of side chains, change nothing."""
+    """Describe each position's residue, local shape and packing, in ways that rotation does not change."""
     ca, side_chain, length = structure.ca, structure.side_chain, len(structure)
     i, j, distances = structure.neighbours
     steps = _ahead(ca, 1, np.nan) - ca

@@ -1,5 +1,6 @@
 """Threading by 3D profiles (Bowie, Lüthy and Eisenberg 1991), with further terms that can each be switched off."""
 
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,39 +10,60 @@ from skaspf.core.protein import Protein
 from skaspf.templates import _columns as columns
 from skaspf.templates._network import LETTERS, N_CONTEXT, run_network, template_features
 from skaspf.templates._search import Search
+from skaspf.templates._shipped import shipped
 from skaspf.templates._structure import Structure
 
 if TYPE_CHECKING:
     from skaspf.templates._threader import Threader
 
 
-class ProfileSearch(Search):
-    """The ``"profile"`` method. A vector holds 20 letters, 3 states and, with the networks, their context."""
+@dataclass
+class ProfileScoring:
+    """Makes the profile's vectors, which hold 20 letters, 3 states and, with the networks, their context."""
 
-    def __init__(self, threader: "Threader") -> None:
-        self.gaps = threader._gap_costs(columns.GAP_OPEN, columns.GAP_EXTEND)
-        self.weights = threader.sequence_weight, threader.secondary_weight, threader.network_weight
-        self.core_gap_factor = threader.core_gap_factor
-        super().__init__(threader)
+    environment_scores: np.ndarray = field(default_factory=lambda: shipped("tables")["environments"])
+    sequence_weight: float = 1
+    secondary_weight: float = 1
+    network_weight: float = 1
+    core_gap_factor: float = columns.CORE_GAP_FACTOR
+    gaps: tuple[float, float] = columns.GAP_OPEN, columns.GAP_EXTEND
 
-    def template_columns(self, template: Protein) -> columns.Columns:
-        structure = Structure(template)
-        sequence_weight, secondary_weight, network_weight = self.weights
-        scores = self.threader.environment_scores_
-        vectors = columns.textbook_template(structure, scores, sequence_weight, secondary_weight)
+    def template(self, structure: Structure) -> columns.Columns:
+        weights = self.sequence_weight, self.secondary_weight
+        vectors = columns.textbook_template(structure, self.environment_scores, *weights)
         gaps = np.outer(columns.gap_factors(structure, self.core_gap_factor), self.gaps)
-        if network_weight:
-            learned = (
-                network_weight * structure.observed[:, None] * run_network("template", template_features(structure))
-            )
+        if self.network_weight:
+            learned = self.network_weight * run_network("template", template_features(structure))
+            learned[~structure.observed] = 0
             letters, context, gap_changes = np.split(learned, [UNKNOWN, UNKNOWN + N_CONTEXT], axis=1)
             vectors[:, :UNKNOWN] += letters
             vectors = np.hstack([vectors, context], dtype=np.float32)
             gaps = gaps * np.exp(np.tanh(gap_changes))
         return columns.Columns(vectors, gaps[:, 0], gaps.min(axis=1))
 
-    def query_vectors(self, query: Protein) -> np.ndarray:
-        vectors, codes = columns.textbook_query(query), encode(query.sequence)
-        if self.weights[-1]:
-            vectors = np.hstack([vectors, run_network("query", LETTERS[codes])])
+    def query(self, query: Protein) -> np.ndarray:
+        vectors = columns.textbook_query(query)
+        if self.network_weight:
+            vectors = np.hstack([vectors, run_network("query", LETTERS[encode(query.sequence)])])
         return vectors * vectors[:, :UNKNOWN].any(axis=1, keepdims=True)  # X is evidence of nothing
+
+
+class ProfileSearch(Search):
+    """The ``"profile"`` method."""
+
+    def __init__(self, threader: "Threader") -> None:
+        self.scoring = ProfileScoring(
+            threader.environment_scores_,
+            threader.sequence_weight,
+            threader.secondary_weight,
+            threader.network_weight,
+            threader.core_gap_factor,
+            threader._gap_costs(columns.GAP_OPEN, columns.GAP_EXTEND),
+        )
+        super().__init__(threader)
+
+    def template_columns(self, template: Protein) -> columns.Columns:
+        return self.scoring.template(Structure(template))
+
+    def query_vectors(self, query: Protein) -> np.ndarray:
+        return self.scoring.query(query)

@@ -37,6 +37,12 @@ MAX_LIBRARY = 50_000_000
 """The most residues in a library, which then takes about 20 GB."""
 
 
+def excluded_ids(exclude: Iterable[str | Protein] | str | Protein) -> set[str]:
+    """Return the ids of one or several templates, given as ids or as proteins."""
+    names = [exclude] if isinstance(exclude, str | Protein) else exclude
+    return {name.id if isinstance(name, Protein) else name for name in names}
+
+
 @public("skaspf.templates")
 class Threader(ProteinEstimator):
     """Find the templates in a library that a sequence fits best.
@@ -188,8 +194,7 @@ class Threader(ProteinEstimator):
         check_scalar(n_hits, "n_hits", Integral, min_val=1)
         protein, search = as_protein(query), self._search
         allowed = np.ones(len(self.library_), bool)
-        for name in [exclude] if isinstance(exclude, str | Protein) else exclude:
-            allowed[self._indices.get(name.id if isinstance(name, Protein) else name, [])] = False
+        allowed[[index for name in excluded_ids(exclude) for index in self._indices.get(name, ())]] = False
         scan = search.scan(protein)
         ranking = np.argsort(-scan.z_scores, kind="stable")
         ranking = ranking[allowed[ranking]]

@@ -87,7 +87,7 @@ class CoreGraph:
         return loop[: len(loop) // 2], loop[len(loop) // 2 :][::-1]
 
     def _loop(self, k: int, starts: np.ndarray, next_starts: np.ndarray) -> np.ndarray:
-        """Return the energy of the loop after core `k`: aligned outwards from both cores, with one gap in the middle."""
+        """Return the energy of the loop after core `k`: aligned outwards from both cores, with a gap in the middle."""
         stops, (near, far) = starts + len(self.cores[k]), self._halves(k)
         length, native = (next_starts - stops[:, None]).clip(min=0), len(near) + len(far)
         n_aligned = length.clip(max=native)
