@@ -83,6 +83,7 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
         return True
 
     def _inner(self, X: Any) -> tuple[Any, Any]:
+        """Return the bare estimator whose maps are refined, and `X` as it arrives there."""
         check_is_fitted(self)
         return unwrap(getattr(self, "estimator_", self.estimator), X)
 
@@ -114,11 +115,6 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
         return estimator.predict_confidence(X)
 
 
-def as_refiner(estimator: Any) -> DistanceMapRefiner:
-    """Return the estimator if it is a refiner, and else a default one around it."""
-    return estimator if isinstance(estimator, DistanceMapRefiner) else DistanceMapRefiner(estimator)
-
-
 def predict_models(estimator: Any, X: Any) -> np.ndarray:
     """Build a model of each protein from all that a fitted estimator of distance maps knows about it.
 
@@ -141,4 +137,5 @@ def predict_models(estimator: Any, X: Any) -> np.ndarray:
     Protein('sequence_1', 16 residues, 16 observed)
     """
     estimator, X = unwrap(estimator, X)
-    return as_refiner(estimator).predict_models(X)
+    refiner = estimator if isinstance(estimator, DistanceMapRefiner) else DistanceMapRefiner(estimator)
+    return refiner.predict_models(X)
