@@ -4,6 +4,7 @@ scikit-learn's checks that need no data run as they are. The others feed numeric
 proteins are restated here under the same names.
 """
 
+import contextlib
 import copy
 import io
 import pickle
@@ -33,6 +34,7 @@ from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.samples import object_array
 from skaspf.datasets import load_sample
+from skaspf.io import write_fasta
 from skaspf.preprocessing import ProteinLoader
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -48,13 +50,16 @@ CLASSES = {
 }
 # Settings that make an estimator quick. One that is not listed is checked with its defaults.
 QUICK = {
-    "DistanceMapRefiner": lambda cls: cls(skaspf.DistanceMapRegressor()),
+    "DistanceMapRefiner": lambda cls: cls(skaspf.DistanceMapRegressor(), n_starts=1),
+    "PHDClassifier": lambda cls: cls(n_networks=2, hidden_layer_sizes=(8,), max_epochs=2),
+    "ProfileSearch": lambda cls: cls("database.fasta"),
+    "WindowNetworkClassifier": lambda cls: cls(hidden_layer_sizes=(8,), max_epochs=2),
 }
 NEED_TORCH = {"DistogramRegressor", "LanguageModelClassifier"}
 BATCH_METHODS = ("predict", "predict_proba", "predict_contacts", "predict_error", "predict_confidence", "transform")
-SINGLE_METHODS = {
-    "search": lambda threader, query: [(len(hit.template), hit.score) for hit in threader.search(query, n_hits=3)],
-    "energy": lambda potential, query: potential.energy(query, QUERIES[0]),
+ONE_AT_A_TIME = {
+    "Threader": lambda threader, query: [(len(hit.template), hit.score) for hit in threader.search(query, n_hits=3)],
+    "KnowledgePotential": lambda potential, query: potential.energy(query, QUERIES[0]),
 }
 
 
@@ -75,6 +80,13 @@ TRAIN, OTHER = PIECES[:5], PIECES[5:8]
 QUERIES = [piece(protein, 28) for protein in (PIECES[0], PIECES[-1])]  # of equal length, which tempts NumPy to stack
 
 
+@pytest.fixture(scope="module", autouse=True)
+def in_a_folder_with_a_database(tmp_path_factory):
+    with contextlib.chdir(tmp_path_factory.mktemp("common")):
+        write_fasta(PIECES, "database.fasta")
+        yield
+
+
 @cache
 def fitted(name):
     return new(name).fit(TRAIN)
@@ -83,9 +95,8 @@ def fitted(name):
 def outputs(estimator, X=QUERIES):
     """Return what each method gives for each sample, as plain values."""
     results = {method: getattr(estimator, method)(X) for method in BATCH_METHODS if hasattr(estimator, method)}
-    for method, call in SINGLE_METHODS.items():
-        if hasattr(estimator, method):
-            results[method] = [call(estimator, query) for query in X]
+    if call := ONE_AT_A_TIME.get(type(estimator).__name__):
+        results["one at a time"] = [call(estimator, query) for query in X]
     assert results
     return {method: [getattr(row, "sequence", row) for row in rows] for method, rows in results.items()}
 
@@ -163,10 +174,12 @@ def test_estimators_unfitted(name):
         return
     with pytest.raises(NotFittedError):
         check_is_fitted(estimator)
-    for method in (*BATCH_METHODS, "score", *SINGLE_METHODS):
-        if call := hasattr(estimator, method) and SINGLE_METHODS.get(method, getattr(type(estimator), method)):
+    with pytest.raises(NotFittedError):
+        outputs(estimator)
+    for method in (*BATCH_METHODS, "score"):
+        if hasattr(estimator, method):
             with pytest.raises(NotFittedError):
-                call(estimator, QUERIES[0])
+                getattr(estimator, method)(QUERIES)
 
 
 @every_estimator
@@ -243,7 +256,7 @@ def test_y_stands_in_for_the_structures(name):
 )
 def test_bad_samples_are_refused(name, X, message):
     with pytest.raises((ValueError, TypeError), match=message):
-        new(name).fit(X)
+        outputs(new(name).fit(X), X)  # one that learns nothing may wait until it is used
     if hasattr(CLASSES[name], "predict"):
         with pytest.raises((ValueError, TypeError), match=message):
             fitted(name).predict(X)

@@ -54,7 +54,7 @@ def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for _, name, _ in pkgutil.iter_modules(commands.__path__):
+for name in (module.name for module in pkgutil.iter_modules(commands.__path__)):
     if not name.startswith("_"):
         app.command(name)(_without_tracebacks(getattr(import_module(f"{commands.__name__}.{name}"), name)))
 

@@ -30,14 +30,16 @@ def say(text: object = "") -> None:
     print(printable(text))
 
 
-def note(text: object) -> None:
+def note(text: object, style: str = "") -> None:
     """Print a remark that is no result."""
-    _stderr().print(printable(text))
+    from rich.text import Text
+
+    _stderr().print(Text(printable(text), style))
 
 
 def warn(text: object) -> None:
     """Print a warning."""
-    _stderr().print(f"warning: {printable(text)}", style="yellow")
+    note(f"warning: {text}", "yellow")
 
 
 def describe(error: BaseException) -> str:
@@ -53,7 +55,7 @@ def describe(error: BaseException) -> str:
 
 def fail(error: BaseException | str) -> None:
     """Print an error."""
-    _stderr().print(f"error: {printable(error if isinstance(error, str) else describe(error))}", style="red")
+    note(f"error: {error if isinstance(error, str) else describe(error)}", "red")
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None) -> None:

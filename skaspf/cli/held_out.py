@@ -12,9 +12,11 @@ from skaspf.fragments._held_out import can_hold_out
 from skaspf.metrics import contact_counts, map_scores
 from skaspf.metrics._maps import contact_probabilities
 from skaspf.model_selection import leave_one_out_predict, map_batches, on_cluster
+from skaspf.model_selection._cluster import _batches
 
 MAP_MEASURES = ("top_l_long", "lddt", "mae")
 _MOST_FITS, _FOLDS = 40, 10  # with more groups than that to hold out, they share this many fits
+_AT_ONCE = 8  # chains in a task that needs no fit
 
 
 def library_of(estimator: Any) -> list[Protein]:
@@ -52,7 +54,8 @@ class Trial:
 
         n_fits = min(len(leaky), folds or (len(leaky) if len(leaky) <= _MOST_FITS else _FOLDS))
         tasks = [np.flatnonzero(np.isin(self.groups, leaky[k::n_fits])) for k in range(n_fits)]
-        tasks += list(np.flatnonzero(~np.isin(self.groups, leaky))[:, None])
+        clean = np.flatnonzero(~np.isin(self.groups, leaky))
+        tasks += [clean[k : k + _AT_ONCE] for k in range(0, len(clean), _AT_ONCE)]
         rows = np.empty((len(self.proteins), 4 + len(MAP_MEASURES)))
         with on_cluster(scheduler, self):
             results = console.progress(map_batches(Trial._test, self, tasks), "Predicting", len(tasks))
@@ -67,10 +70,11 @@ class Trial:
         estimator = self.estimator
         if len(kept) < len(self.library):
             estimator = clone(estimator).fit([self.library[k] for k in kept])
-        return [
-            self._score(protein, estimator.predict([protein]), contact_probabilities(estimator, [protein], self.cutoff))
-            for protein in (self.proteins[k] for k in indices)
-        ]
+        rows: list[list[float]] = []
+        for part in _batches(self.proteins[k] for k in indices):
+            maps, contacts = estimator.predict(part), contact_probabilities(estimator, part, self.cutoff)
+            rows += map(self._score, part, maps, [None] * len(part) if contacts is None else contacts)
+        return rows
 
     def _score(self, protein: Protein, distances: Any, contacts: Any = None) -> list[float]:
         true = protein.distance_map()

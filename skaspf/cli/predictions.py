@@ -61,7 +61,7 @@ def _predict_or_blame(estimator: Any, proteins: list[Protein], extras: set[str])
 
 
 def stream_results(
-    estimator: Any, proteins: Iterable[Protein], formats: list[str], batch: Batch, *, one_by_one: bool
+    estimator: Any, proteins: Iterable[Protein], formats: list[str], batch: Batch, *, at_once: int
 ) -> Iterator[Result]:
     """Yield what `formats` need for each protein, in order, with only a few maps in memory. Failures go to `batch`."""
 
@@ -79,7 +79,7 @@ def stream_results(
         extras.add("contacts")
     if set(formats) & {"npz", "rr2"}:
         extras.add("distogram")
-    chunks = ([protein] for protein in within_limit()) if one_by_one else _batches(within_limit())
+    chunks = (part[k : k + at_once] for part in _batches(within_limit()) for k in range(0, len(part), at_once))
     for outcomes in map_batches(partial(_predict_or_blame, extras=extras), estimator, chunks):
         for outcome in outcomes:
             if isinstance(outcome, Result):
@@ -104,8 +104,10 @@ def save_picture(prediction: Prediction, truth: Protein | None, path: Path) -> N
     from skaspf.plotting import ContactMapDisplay, DistanceMapDisplay
 
     figure = Figure(figsize=(12.8, 5.6), dpi=120)
-    axes = figure.subplots(1, 2, gridspec_kw={"left": 0.055, "right": 0.89, "wspace": 0.2, "width_ratios": (1.25, 1)})
-    for display, ax in zip((DistanceMapDisplay, ContactMapDisplay), axes, strict=True):
-        display.from_predictions(truth, prediction.distances, name=prediction.id, ax=ax)
+    left, right = figure.subplots(
+        1, 2, gridspec_kw={"left": 0.055, "right": 0.89, "wspace": 0.2, "width_ratios": (1.25, 1)}
+    )
+    DistanceMapDisplay.from_predictions(truth, prediction.distances, name=prediction.id, ax=left)
+    ContactMapDisplay.from_predictions(truth, prediction.distances, name=prediction.id, ax=right)
     with atomic_write(path, "wb") as file:
         figure.savefig(file, format="png")

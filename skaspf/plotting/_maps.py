@@ -1,5 +1,6 @@
 """The paper's two figures: one matrix, observed above the diagonal and predicted below."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _UNSEEN = "#e3e3e3"
+_MOST_CELLS = 1000  # along a side; a longer chain is drawn in blocks, as matplotlib takes 50 bytes a cell
 
 
 def _one_map(y: Any, name: str) -> np.ndarray:
@@ -76,9 +78,11 @@ class _MapDisplay(ABC):
 
             _, ax = plt.subplots(figsize=(6.4, 5.8), layout="constrained")
         self.ax_, self.figure_ = ax, ax.figure
-        end = len(self.y_pred) + 0.5
-        self._draw(ax, origin="upper", extent=(0.5, end, end, 0.5))
-        ax.set(xlabel="residue", ylabel="residue")
+        length, end = len(self.y_pred), len(self.y_pred) + 0.5
+        block = math.ceil(length / _MOST_CELLS)
+        edge = end + -length % block
+        self._draw(ax, block, origin="upper", extent=(0.5, edge, edge, 0.5))
+        ax.set(xlabel="residue", ylabel="residue", xlim=(0.5, end), ylim=(end, 0.5))
         ax.locator_params(integer=True, steps=[1, 2, 5, 10], nbins=6)
         layout = "predicted" if self.y_true is None else "observed above the diagonal, predicted below"
         ax.set_title(f"{self.name[:50]}\n{layout}" if self.name else layout, fontsize="medium", parse_math=False)
@@ -87,7 +91,7 @@ class _MapDisplay(ABC):
         return self
 
     @abstractmethod
-    def _draw(self, ax: "Axes", **placement: Any) -> None: ...
+    def _draw(self, ax: "Axes", block: int, **placement: Any) -> None: ...
 
     def _combined(self) -> np.ndarray:
         if self.y_true is None:
@@ -137,12 +141,13 @@ class DistanceMapDisplay(_MapDisplay):
         self.max_distance = max_distance
         self.cmap = cmap
 
-    def _draw(self, ax: "Axes", **placement: Any) -> None:
+    def _draw(self, ax: "Axes", block: int, **placement: Any) -> None:
         from matplotlib import colormaps
 
         colours = colormaps.get_cmap(self.cmap).with_extremes(bad=_UNSEEN)
+        distances = self._combined()[::block, ::block]
         self.im_ = ax.imshow(
-            self._combined(), cmap=colours, vmin=0, vmax=self.max_distance, interpolation_stage="data", **placement
+            distances, cmap=colours, vmin=0, vmax=self.max_distance, interpolation_stage="data", **placement
         )
         extend = "neither" if self.max_distance is None else "max"
         self.colorbar_ = ax.figure.colorbar(self.im_, ax=ax, label="Cβ distance (Å)", extend=extend, shrink=0.8)
@@ -205,11 +210,12 @@ class ContactMapDisplay(_MapDisplay):
             contacts[np.isnan(self.y_true)] = code["not scored"]
         return np.where(distances < self.cutoff, contacts, np.where(np.isnan(distances), code["unseen"], code["none"]))
 
-    def _draw(self, ax: "Axes", **placement: Any) -> None:
+    def _draw(self, ax: "Axes", block: int, **placement: Any) -> None:
         from matplotlib.colors import ListedColormap, NoNorm
         from matplotlib.patches import Patch
 
-        kinds = self._kinds()
+        kinds, starts = self._kinds(), np.arange(0, len(self.y_pred), block)
+        kinds = np.maximum.reduceat(np.maximum.reduceat(kinds, starts), starts, axis=1)  # a lone contact still shows
         colours = ListedColormap(self._COLOURS)
         self.im_ = ax.imshow(kinds, cmap=colours, norm=NoNorm(), interpolation_stage="rgba", **placement)
         shown = [k for k in (3, 4, 5, 6, 2, 1) if (kinds == k).any()]

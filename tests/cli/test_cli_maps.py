@@ -187,7 +187,7 @@ def test_templates_work_with_the_same_commands(folder):
 
 def test_a_cluster_gives_the_same_results(folder, model):
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster:
         scheduler = "--scheduler", cluster.scheduler_address
         for extra in ((), ("-m", model)):

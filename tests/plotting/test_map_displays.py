@@ -60,3 +60,11 @@ def test_from_estimator_takes_the_truth_from_the_protein(display, sample, ax):
 def test_maps_of_different_sizes_are_refused(maps):
     with pytest.raises(ValueError, match="30 residues but y_pred has 29"):
         DistanceMapDisplay.from_predictions(maps[0], maps[1][1:, 1:])
+
+
+def test_a_long_chain_is_drawn_in_blocks_that_keep_every_contact(ax):
+    distances = np.full((2003, 2003), 30, np.float32)
+    distances[2002, 4] = 5
+    display = ContactMapDisplay.from_predictions(None, distances, ax=ax)
+    assert np.argwhere(display.im_.get_array()).tolist() == [[667, 1]]
+    assert (display.im_.get_extent()[1], ax.get_xlim()[1]) == (2004.5, 2003.5)

@@ -41,6 +41,8 @@ def predict(
     Without --model or --method, the pretrained language model predicts, helped by the templates of any --library.
     Results are written as they come, and listed on standard output.
     """
+    from joblib import effective_n_jobs
+
     from skaspf.cli.predictions import save_picture, stream_results, true_structure
     from skaspf.io import PREDICTION_FORMATS, OutputNames, table_text, write_prediction
     from skaspf.metrics._scorer import unwrap
@@ -62,11 +64,12 @@ def predict(
         estimator = choose_model(model, library, batch, method=method, settings=settings, jobs=1 if scheduler else jobs)
         output.mkdir(parents=True, exist_ok=True)
         names = OutputNames(output)
-        # A report asks the estimator again, which remembers only its last batch; and distograms are large.
-        one_by_one = report or hasattr(estimator, "predict_distogram")
+        # A report asks the estimator again, which remembers only its last batch. The others that have distograms
+        # are slow enough to show progress a protein a core, whereas the fragments gain from large batches.
+        at_once = 1 if report else effective_n_jobs(jobs) if hasattr(estimator, "predict_distogram") else 1000
 
         with on_cluster(scheduler, estimator):
-            results = stream_results(estimator, concatenate([first], queries), formats, batch, one_by_one=one_by_one)
+            results = stream_results(estimator, concatenate([first], queries), formats, batch, at_once=at_once)
             for k, result in enumerate(console.progress(results, "Predicting")):
                 protein, prediction, confidence = result
                 stem = output / names.stem(protein.id)
