@@ -120,7 +120,7 @@ class _Round:
         counts, own = np.diff(np.searchsorted(i, self.query_bounds)), np.searchsorted(firsts, self.library_bounds)
         runs = np.column_stack([counts, own[:-1], own[1:]])
         ks = np.minimum(self.n_neighbors, len(distances) - np.diff(own)) * (counts > 0)
-        found = []
+        found: list[tuple[np.ndarray, ...]] = []
         for k in set(ks.tolist()) - {0}:  # one value, but for rare pairs
             search.n_neighbors, search.runs = k, runs[ks == k].tolist()
             chosen = np.repeat(ks == k, counts)

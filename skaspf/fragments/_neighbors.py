@@ -81,6 +81,6 @@ class TreeNeighborsRegressor(KNeighborsRegressor):
         return {name: value for name, value in vars(self).items() if name != "_tree"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if "_fit_X" in state:
             self.fit(self._fit_X, self._y)

@@ -33,7 +33,7 @@ def list_properties(about: str = "") -> dict[str, str]:
     --------
     >>> len(list_properties())
     553
-    >>> list_properties("kyte")
+    >>> list_properties("hydropathy index")
     {'KYTJ820101': 'Hydropathy index (Kyte-Doolittle, 1982)'}
     """
     return {

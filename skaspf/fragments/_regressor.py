@@ -242,11 +242,16 @@ def _precision(estimator: Any) -> type:
     return np.float32 if isinstance(estimator, TreeNeighborsRegressor) else np.float64
 
 
-def _upper_triangles(y: Any, proteins: list[Protein]) -> np.ndarray:
-    from scipy.spatial.distance import squareform
+def _upper_triangles(y: Any, proteins: list[Protein]) -> np.ndarray | None:
+    """Return the targets' upper triangles, or None if the structures, which take far less room, give the same."""
+    from scipy.spatial.distance import pdist, squareform
 
-    maps = map(as_distance_map, as_targets(y, proteins), proteins)
-    return np.concatenate([squareform(distances, checks=False) for distances in maps])
+    triangles = [squareform(m, checks=False) for m in map(as_distance_map, as_targets(y, proteins), proteins)]
+    redundant = all(
+        protein.coordinates is not None and np.array_equal(triangle, pdist(protein.cb).astype(np.float32), True)
+        for protein, triangle in zip(proteins, triangles, strict=True)
+    )
+    return None if redundant else np.concatenate(triangles)
 
 
 def _new_regressor(estimator: Any, search: dict[str, Any], n_fragments: int, n_features: int) -> Any:

@@ -13,6 +13,8 @@ from skaspf.core.alphabet import encode
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins
 
+# Polyhistidine, up to any site for thrombin, TEV, 3C, enterokinase or factor Xa that follows it.
+_TAG = re.compile("H{5,}(.{0,20}?(LVPRGS|ENLYFQ|LEVLFQGP|DDDDK|IEGR))?")
 _MIN_COLUMNS = 80  # identity is never taken over fewer, unless a chain is shorter
 _MAX_E_VALUE = 0.01  # chance links for each chain
 # Karlin and Altschul's λ and K for BLOSUM62. Without gaps they are exact; with them, as BLAST has them.
@@ -70,10 +72,10 @@ def homology_groups(proteins: Any, *, identity: float = 0.3, n_jobs: int | None 
 
 
 def _core(protein: Protein) -> str:
-    """Return a sequence without its unobserved ends and with polyhistidine masked: tags link unrelated chains."""
+    """Return a sequence without its unobserved ends and with its tags masked: both link unrelated chains."""
     seen = np.flatnonzero(protein.observed)
     sequence = protein.sequence[seen[0] : seen[-1] + 1] if len(seen) else protein.sequence
-    return re.sub("H{5,}", lambda run: "X" * len(run.group()), sequence)
+    return _TAG.sub(lambda run: "X" * len(run.group()), sequence)
 
 
 def _chance_score(statistics: tuple[float, float], cells: Any, expected: float) -> Any:
