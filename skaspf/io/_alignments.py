@@ -87,16 +87,11 @@ def _blocks(lines: Iterator[tuple[int, str]], path: StrPath) -> list[Record]:
         in_block[name] += 1
         text = "".join(piece for piece in pieces if not piece.isdigit())
         found.setdefault((name, in_block[name]), Record(name, number)).lines.append((number, text))
-    # Without blank lines between blocks, or with them between rows, a repeated name continues its row.
-    if (
-        len({len(record.text) for record in found.values()}) > 1
-        or min(Counter(name for name, _ in found).values(), default=0) > 1
-    ):
-        for (name, repeat), record in list(found.items()):
-            if repeat > 1:
-                found[name, 1].lines += record.lines
-                found[name, 1].lines.sort()
-                del found[name, repeat]
+    # A repeated name may instead continue its row, in a file with no blank lines between blocks, or too many.
+    is_ragged = len({len(record.text) for record in found.values()}) > 1
+    if is_ragged or all((name, 2) in found for name, _ in found):
+        for name, repeat in [key for key in found if key[1] > 1]:
+            found[name, 1].lines = sorted(found[name, 1].lines + found.pop((name, repeat)).lines)
     return list(found.values())
 
 
@@ -116,7 +111,8 @@ def _read_records(path: StrPath) -> tuple[list[Record], bool]:
     return [record for record in found if not _ANNOTATION.match(record.name or "")], False
 
 
-def _read_rows(path: StrPath) -> tuple[list[str], np.ndarray, bool]:
+def _read_rows(path: StrPath) -> tuple[list[Record], np.ndarray, bool]:
+    """Return the records, their letters without insertions, and whether the columns are the query's."""
     found, anchored = _read_records(path)
     if not any(record.lines for record in found):
         raise ReadError(path, "it holds no sequences; give an A3M, aligned FASTA, Stockholm, Clustal or .aln file")
@@ -128,13 +124,13 @@ def _read_rows(path: StrPath) -> tuple[list[str], np.ndarray, bool]:
         rows = [row.rstrip("*") for row in rows]
     is_ragged, named_a3m = len(set(map(len, rows))) > 1, split_name(path)[1] == ".a3m"
     if (is_ragged or named_a3m) and not rows[0].islower():
-        rows, anchored = [row.translate(_INSERTIONS) for row in rows], anchored or rows[0] == rows[0].upper()
+        rows, anchored = [row.translate(_INSERTIONS) for row in rows], True
     for record, row in zip(found, rows, strict=True):
         if len(row) != len(rows[0]) or not row:
             problem = f"{record.name} has {len(row)} columns and {found[0].name} has {len(rows[0])}"
             raise ReadError(path, f"{problem}; align the sequences, or check that the file is whole", record.line)
     letters = np.frombuffer("".join(rows).upper().translate(_GAPS).encode(), np.uint8).reshape(len(rows), -1)
-    return [record.name or f"row_{k}" for k, record in enumerate(found, 1)], letters, anchored
+    return found, letters, anchored
 
 
 def _strings(letters: np.ndarray) -> tuple[str, ...]:
@@ -177,20 +173,23 @@ def read_alignment(path: StrPath, query: str | Protein | None = None) -> Multipl
     -------
     MultipleAlignment
     """
-    names, letters, anchored = _read_rows(path)
-    index: int | None
-    if query is None:
-        index = next((k for k, name in enumerate(names) if name.lower() == "query"), 0)
-    elif isinstance(query, str) and query in names:
-        index = names.index(query)
+    found, letters, anchored = _read_rows(path)
+    names = [record.name or f"row_{k}" for k, record in enumerate(found, 1)]
+    if query is None or (isinstance(query, str) and query in names):
+        default = next((k for k, name in enumerate(names) if name.lower() == "query"), 0)
+        index = default if query is None else names.index(query)
+        sequence = re.sub("[^A-Z?]", "", found[index].text.upper()).translate(_GAPS)
+        has_insertions = len(sequence) > np.count_nonzero(letters[index] != _GAP)
+        is_row = not has_insertions or (query is None and _GAP in letters[index])
     else:
         try:
             sequence = query.sequence if isinstance(query, Protein) else clean_sequence(query)
         except ValueError:
             raise ReadError(path, f"no row is called {query!r}; give query= a name or a sequence") from None
-        index = next((k for k, row in enumerate(_strings(letters)) if row.replace("-", "") == sequence), None)
-        if index is None:
-            names, letters, index = [getattr(query, "id", "query"), *names], _add_query(letters, sequence, path), 0
+        index = next((k for k, row in enumerate(_strings(letters)) if row.replace("-", "") == sequence), -1)
+        is_row = index >= 0
+    if not is_row:
+        names, letters, index = [getattr(query, "id", "query"), *names], _add_query(letters, sequence, path), 0
 
     residues = letters[index] != _GAP
     if not residues.any():

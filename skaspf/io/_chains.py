@@ -50,8 +50,10 @@ def _without_ligands(residues: Residues, linked: np.ndarray) -> Residues:
 
     def is_ligand(piece: slice) -> bool:
         if piece.stop - piece.start == 1:
-            return (residues.hetero[piece] | residues.terminal[piece] | (residues.letters[piece] == _X)).all()
-        return residues.hetero[piece].all() and not all_hetero
+            return bool(
+                residues.hetero[piece.start] or residues.terminal[piece.start] or residues.letters[piece.start] == _X
+            )
+        return bool(residues.hetero[piece].all() and not all_hetero)
 
     polymer = [piece for piece in pieces if not is_ligand(piece)]
     return residues.take(slice(polymer[0].start, polymer[-1].stop) if polymer else slice(0))
@@ -60,7 +62,7 @@ def _without_ligands(residues: Residues, linked: np.ndarray) -> Residues:
 def _molecules(residues: Residues, linked: np.ndarray, name: str) -> list[slice]:
     """Split a chain at each break after which its numbers repeat or, if it has no name, after a C-terminus."""
     starts = [0]
-    for after in np.flatnonzero(~linked) + 1:
+    for after in (np.flatnonzero(~linked) + 1).tolist():
         before = slice(starts[-1], after)
         same_number = residues.numbers[before] == residues.numbers[after : after + 10, None]
         same_code = residues.insertion_codes[before] == residues.insertion_codes[after : after + 10, None]
@@ -177,7 +179,7 @@ def _chains_named(name: str, residues: Residues, header: Header, stem: str) -> I
 def build_chains(residues: Residues, header: Header, stem: str) -> list[Chain]:
     """Return the protein chains among some residues, in file order. A chain of unknown residues only is not one."""
     words = dict.fromkeys(residues.chains.tolist())
-    chains = []
+    chains: list[Chain] = []
     for word in words:
         name = np.int64(word).tobytes().rstrip(b"\0").decode(errors="replace").strip()
         chains += _chains_named(

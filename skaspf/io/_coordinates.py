@@ -8,12 +8,19 @@ from typing import Any
 import numpy as np
 
 from skaspf.io._errors import ReadError, StrPath
-from skaspf.io._files import not_text, open_binary
+from skaspf.io._files import not_text, open_binary, split_name
 from skaspf.io._residues import OTHER, UNLISTED, Atoms, Header, Residues, gather_residues, one_letter
 
 MODEL_TITLE = "SKASPF MODEL, WITH CONFIDENCE X 100 AS B-FACTOR"
 _PREDICTED_TITLES = ("ALPHAFOLD MONOMER", "ESMFOLD", MODEL_TITLE)
 
+# Columns that some programs leave out. We do not need them, but gemmi reads no atoms without them.
+_DISPENSABLE = {
+    "_atom_site.id": "0",
+    "_atom_site.type_symbol": "X",
+    "_atom_site.label_alt_id": ".",
+    "_atom_site.label_asym_id": "A",
+}
 _MMCIF_START = re.compile(rb"(?:\s|#[^\n]*)*+data_", re.IGNORECASE)
 _END_OF_MODEL = re.compile(rb"ENDMDL(?<=\nENDMDL)")  # in this order, the search is several times faster
 _ATOM_RECORDS = (b"ATOM", b"HETA")
@@ -82,6 +89,11 @@ def _parse(data: bytes, path: StrPath, is_mmcif: bool) -> Any:
             return gemmi.read_pdb_string(data, max_line_length=76, ignore_ter=True)
         blocks = gemmi.cif.read_string(data)
         block = next((block for block in blocks if block.find_values("_atom_site.Cartn_x")), blocks[0])
+        atoms = block.find_mmcif_category("_atom_site.")
+        for tag, value in _DISPENSABLE.items():
+            if atoms and not block.find_values(tag):
+                atoms.ensure_loop()
+                atoms.loop.add_columns([tag], value)
         return gemmi.make_structure_from_block(block)
     except (RuntimeError, ValueError, IndexError) as error:
         where = re.match(r"(?:Problem in line |\w+:)(\d+)(?::\d+\(\d+\))?:?\s*", str(error))
@@ -108,7 +120,7 @@ def _atoms(structure: Any, path: StrPath, *, by_serial: bool = False) -> Atoms:
     import gemmi
 
     try:
-        flat = gemmi.FlatStructure(structure)
+        flat: Any = gemmi.FlatStructure(structure)
     except RuntimeError as error:
         raise ReadError(path, f"a name is too long ({error}); use names of at most 7 characters") from None
     flat.strings_as_numbers = False
@@ -126,19 +138,21 @@ def _atoms(structure: Any, path: StrPath, *, by_serial: bool = False) -> Atoms:
     )
     if by_serial:
         order = np.argsort(flat.serials, kind="stable")
-        atoms = atoms._make(column[order] for column in atoms)
+        atoms = Atoms(*[column[order] for column in atoms])
     return atoms
 
 
 def read_residues(path: StrPath) -> tuple[Residues, Header]:
     """Return the amino acids of the first model in a PDB or mmCIF file."""
     with open_binary(path) as stream:
-        data = stream.read().removeprefix(b"\xef\xbb\xbf")
+        data = stream.read()
     if b"\0" in data[:200]:
         raise not_text(path)
+    if not data.isascii():  # one byte to a column
+        data = data.decode("utf-8-sig", "replace").replace("\xa0", " ").encode("ascii", "replace")
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
-    is_mmcif = bool(_MMCIF_START.match(data))
+    is_mmcif = bool(_MMCIF_START.match(data)) or ("cif" in split_name(path)[1] and b"_atom_site." in data)
     if not is_mmcif:
         if end := _END_OF_MODEL.search(data):
             data = data[: end.start()]

@@ -80,3 +80,5 @@ def each_outcome(read: Callable[[Any], Iterable[T | Exception]], sources: Iterab
             yield from read(source)
         except (ReadError, OSError) as error:
             yield error
+        except Exception as error:  # whatever one file does to a parser, the rest of the batch goes on
+            yield ReadError(str(source), f"cannot be read ({error!r}); check that the file is whole, and of its format")

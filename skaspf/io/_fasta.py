@@ -118,7 +118,7 @@ def read_sequences(paths: StrPath | Iterable[StrPath], *, on_error: OnError = "w
 
 
 def read_fasta(path: StrPath) -> list[tuple[str, str]]:
-    """Return the names and texts of a FASTA file unchecked, for strings of states or anything else but sequences."""
+    """Return the names and texts of a FASTA file without checking their letters, as for strings of states."""
     return [(record.name or split_name(path)[0], record.text) for record in records(numbered_lines(path))]
 
 

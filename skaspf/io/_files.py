@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +13,9 @@ from skaspf.io._errors import ReadError, StrPath
 COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 STRUCTURE_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|pdbx)", re.IGNORECASE)
 SEQUENCE_SUFFIX = re.compile(r"\.(fasta|fas?|faa|fsa|seq|pep)", re.IGNORECASE)
-ALIGNMENT_TITLE = re.compile(r"# ?STOCKHOLM|CLUSTAL|(?![>;#]).* multiple sequence alignment|KALIGN \(", re.IGNORECASE)
+ALIGNMENT_TITLE = re.compile(
+    r"#\s*STOCKHOLM|CLUSTAL|(?![>;#]).*multiple\ssequence\salignment|KALIGN\s\(", re.IGNORECASE
+)
 
 _STRUCTURE_LINE = re.compile(r"data_|(ATOM|HETATM) *\d+ |(HEADER|REMARK|CRYST1|SEQRES|MODEL|TITLE|COMPND|EXPDTA) {2}")
 _SNIFFED_LINES = 2000
@@ -66,9 +67,6 @@ def find_inputs(paths: StrPath | Iterable[StrPath]) -> list[Path]:
 @contextmanager
 def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
     """Open a file, decompressing it, and name the file in whatever goes wrong while it is read."""
-    import lzma
-
-    from isal.isal_zlib import error as inflate_error
     from xopen import xopen
 
     try:
@@ -77,12 +75,17 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
     except FileNotFoundError:
         raise FileNotFoundError(f"{path}: there is no such file; check the path") from None
     except IsADirectoryError:
-        problem = "this is a folder, with no file that could be chosen by its extension; name the files to read"
+        problem = "this is a folder, not a file; name a file in it"
+        if find_inputs(path) == [Path(path)]:
+            problem = "this folder holds no .pdb, .ent, .cif or .fasta file; name the files, or another folder"
         raise ReadError(path, problem) from None
-    except (OSError, EOFError, zlib.error, inflate_error, lzma.LZMAError) as error:
+    except Exception as error:
+        # Each decompressor that xopen may choose has errors of its own.
+        if isinstance(error, ValueError | MemoryError):
+            raise
         if reason := getattr(error, "strerror", None):
             raise ReadError(path, f"cannot be opened ({reason}); check the path and its permissions") from None
-        raise ReadError(path, f"cannot be decompressed ({error}); copy or download it again") from None
+        raise ReadError(path, f"the compressed file is damaged ({error}); copy or download it again") from None
 
 
 def not_text(path: StrPath) -> ReadError:
@@ -113,7 +116,7 @@ def file_kind(path: StrPath) -> Literal["structure", "sequences", "alignment", "
         is_fasta |= line.startswith(">")
         if not is_fasta and _STRUCTURE_LINE.match(line):
             return "structure"
-        if not is_fasta and ("position-specific scoring matrix" in line or line.split()[:4] == list("ARND")):
+        if not is_fasta and ("position-specific" in line or line.split()[:4] == list("ARND")):
             return "profile"
         if ALIGNMENT_TITLE.match(line) or (line[0] not in ">;#" and "-" in line):
             return "alignment"

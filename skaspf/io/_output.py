@@ -20,11 +20,6 @@ def atomic_write(path: StrPath, mode: Literal["w", "wb"] = "w") -> Iterator[IO[A
     """Open a file that appears, or replaces an older one, only once the block has ended without an error.
 
     Missing folders are made. Text is UTF-8. A name that ends in ``.gz``, ``.bz2``, ``.xz`` or ``.zst`` is compressed.
-
-    Examples
-    --------
-    >>> with atomic_write("notes.txt") as file:  # doctest: +SKIP
-    ...     file.write("all or nothing")
     """
     from xopen import xopen
 
@@ -39,7 +34,7 @@ def atomic_write(path: StrPath, mode: Literal["w", "wb"] = "w") -> Iterator[IO[A
     )
     try:
         partial.parent.mkdir(parents=True, exist_ok=True)
-        file = xopen(partial, mode, threads=0, newline="\n" if mode == "w" else None)  # type: ignore[call-overload]
+        file = xopen(partial, mode, threads=0, newline="\n" if mode == "w" else None)  # type: ignore[arg-type]
     except OSError as error:
         raise type(error)(f"{path} cannot be written ({error.strerror}); choose another place") from None
     try:

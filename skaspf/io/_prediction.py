@@ -35,7 +35,7 @@ class Prediction:
 
     Examples
     --------
-    >>> Prediction(sequence="MK", distances=np.array([[0, 8.0], [8.0, 0]])).contact_scores().tolist()
+    >>> Prediction(sequence="MK", distances=[[0, 8], [8, 0]]).contact_scores().tolist()
     [[1.0, 0.5], [0.5, 1.0]]
     """
 

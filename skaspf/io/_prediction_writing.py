@@ -9,7 +9,7 @@ import numpy as np
 
 from skaspf.core.distogram import Distogram
 from skaspf.io._errors import StrPath
-from skaspf.io._files import split_name
+from skaspf.io._files import COMPRESSION, split_name
 from skaspf.io._output import atomic_write
 from skaspf.io._prediction import CASP_EDGES, TRROSETTA_EDGES, Prediction
 
@@ -140,6 +140,8 @@ def write_prediction(
         raise ValueError(f"{path}: choose a format, by name or by extension, from {', '.join(PREDICTION_FORMATS)}")
     if format in ("rr2", "npz") and prediction.distances is None and prediction.distogram is None:
         raise ValueError(f"{path}: {format} holds distances, and {prediction.id} has only contacts; write rr instead")
+    if format in ("npz", "npy") and COMPRESSION.search(str(path)):
+        raise ValueError(f"{path}: NumPy could not open that; for a compressed array, end the name in .npz")
     if top is not None and top < 1:
         raise ValueError(f"top must be at least 1, not {top}")
     with atomic_write(path, "wb" if format in ("npz", "npy") else "w") as file:
@@ -158,4 +160,4 @@ def write_prediction(
                 _write_npz(file, prediction)
             case "npy":
                 distances = prediction.distance_map()
-                np.save(file, prediction.contacts if distances is None else distances)
+                np.save(file, prediction.contact_scores() if distances is None else distances)

@@ -15,7 +15,8 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")  # fixed-width columns touch, as in "-9
 
 
 def _read_matrix(path: StrPath, query: str | Protein | None) -> Protein:
-    columns, letters, scores = "", [], []
+    columns, letters = "", []
+    scores: list[list[str]] = []
     for number, line in numbered_lines(path):
         if not columns:
             columns = "".join(line.split()[:20]) if line.split()[:4] == list("ARND") else ""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -77,8 +77,8 @@ class Residues(NamedTuple):
     coordinates: np.ndarray
     b_factors: np.ndarray
 
-    def take(self, rows: np.ndarray | slice) -> Self:
-        return self._make(column[rows] for column in self)
+    def take(self, rows: np.ndarray | slice) -> "Residues":
+        return Residues(*[column[rows] for column in self])
 
 
 @lru_cache(maxsize=4096)
@@ -179,4 +179,4 @@ def gather_residues(atoms: Atoms, header: Header) -> tuple[Residues, bool]:
         has_backbone = present[:, CA] & ((present[:, N] == present[:, C]) & (present[:, N] | ~hetero))
         wanted = np.where(unlisted, has_backbone, letters != ord(OTHER))
         residues = residues._replace(letters=np.where(unlisted, np.uint8(ord("X")), letters)).take(wanted)
-    return residues, np.count_nonzero(kinds == CA) > np.count_nonzero(present[:, CA])
+    return residues, bool(np.count_nonzero(kinds == CA) > np.count_nonzero(present[:, CA]))

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from skaspf.core.protein import Protein
 from skaspf.io._chains import Chain, build_chains
 from skaspf.io._coordinates import biopython_residues, read_residues
@@ -15,7 +13,7 @@ from skaspf.io._residues import Header
 
 
 def _n_observed(protein: Protein) -> int:
-    return np.count_nonzero(protein.observed)
+    return int(protein.observed.sum())
 
 
 def _numbered(protein: Protein) -> dict[tuple[int, str], str]:
@@ -70,7 +68,7 @@ def _listing(chains: list[Chain]) -> str:
 def _select(chains: list[Chain], name: str | None, source: StrPath) -> list[Chain]:
     """Return the chain called `name`, or all of them, and at least one."""
     if not chains:
-        problem = "it holds no protein chain, only nucleic acids, ligands or unknown residues; give a protein structure"
+        problem = "it holds no protein, only nucleic acids, ligands, lone residues or UNK; give a protein structure"
         raise ReadError(source, problem)
     if name is None:
         return chains
@@ -166,6 +164,6 @@ def from_biopython(entity: Any, chain: str | None = None) -> Protein:
         Which chain to take from a model or a structure that holds several different ones.
     """
     stem = str(entity.get_full_id()[0]) if entity.level == "S" or entity.parent else "chain"
-    model = next(iter(entity), []) if entity.level == "S" else entity
+    model: Any = next(iter(entity), []) if entity.level == "S" else entity
     chains = build_chains(biopython_residues([entity] if entity.level == "C" else model), Header(), stem)
     return _only(_select(chains, None if entity.level == "C" else chain, repr(entity)), repr(entity))
