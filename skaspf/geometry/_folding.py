@@ -97,4 +97,5 @@ def fold(codes, restraints: Restraints, rng, n_starts=None, log=None):
             found.append(chain.relax(state, curves, Q["n2"], Q["stiff"], Q["rep"], Q["rama"]))
     if log is not None: log["all"] = [(e, atoms_of(s)) for e, s in found]
     state = min(found, key=lambda f: f[0])[1]
-    return atoms_of(chain.relax(state, curves, Q["n3"], Q["stiff"] * 10, Q["rep"] * 4, Q["rama"])[1])
+    state = chain.relax(state, curves, Q["n3"], Q["stiff"] * 10, Q["rep"] * 4, Q["rama"])[1]
+    return atoms_of(chain.relax(state, curves, 50, 5000.0, 300.0, Q["rama"])[1])

@@ -35,16 +35,19 @@ class Restraints:
     first: np.ndarray
     second: np.ndarray
     errors: np.ndarray
-    distogram: Distogram | None = None  # of these pairs alone
+    distogram: Distogram | None = None  # of these pairs alone, as one row
 
     @property
     def distances(self) -> np.ndarray:
         return self.distance_map[self.first, self.second].clip(max=self.horizon)
 
+    def between(self, points: np.ndarray) -> np.ndarray:
+        """Return the distance of each pair of points."""
+        return np.linalg.norm(points[self.first] - points[self.second], axis=1)
+
     def misses(self, points: np.ndarray) -> np.ndarray:
         """Return how far each pair of points is from its distance, in Å."""
-        actual = np.linalg.norm(points[self.first] - points[self.second], axis=1)
-        return np.abs(actual.clip(max=self.horizon) - self.distances)
+        return np.abs(self.between(points).clip(max=self.horizon) - self.distances)
 
     def _curves(self, rows: np.ndarray, placement: tuple, knots: np.ndarray) -> Curves:
         ends = np.column_stack([self.first, self.second, rows]).astype(np.uint32)
@@ -61,7 +64,7 @@ class Restraints:
         """Return each pair's negative log-likelihood ratio if there is a distogram, and else its well."""
         if self.distogram is None:
             return self.wells()
-        probabilities, edges, centres = self.distogram.probabilities, self.distogram.edges, self.distogram.centres
+        probabilities, edges, centres = self.distogram.probabilities[0], self.distogram.edges, self.distogram.centres
         grid = np.arange(0, self.horizon + 3, P["knot"])
         widths = np.diff(edges)
         widths[-1] = max(widths[-1], self.horizon / 2)  # the last bin is open
@@ -73,7 +76,7 @@ class Restraints:
         knots = background.astype("f4") - np.log(probabilities @ to_density + P["floor"])
         # The expected error keeps a slope where the likelihood is flat.
         knots += (P["beta"] * probabilities / self.errors[:, None]) @ to_loss.astype("f4")
-        weights = P["w"] * (P["far"] + (1 - P["far"]) * self.distogram.contacts(P["near"])) * self.errors ** -P["es"]
+        weights = P["w"] * (P["far"] + (1 - P["far"]) * self.distogram.contacts(P["near"])[0]) * self.errors ** -P["es"]
         return self._curves(np.arange(len(knots)), (0, 1 / P["knot"], weights), knots)
 
     def embedding(self, n_axes: int) -> np.ndarray:
@@ -120,11 +123,12 @@ def restrain(
         distance_map = np.where(np.isfinite(errors), distance_map, np.nan)
     first, second = _choose_pairs(distance_map, rng)
     distances = distance_map[first, second]
-    if distogram is not None:
+    if distogram is not None and len(distances):
         horizon = float(distogram.edges[-2])
-        distogram = Distogram(distogram.probabilities[first, second].astype(np.float32), distogram.edges)
-        pair_errors = (distogram.probabilities * np.abs(distogram.centres - distances[:, None])).sum(axis=1)
+        distogram = Distogram(distogram.probabilities[None, first, second].astype(np.float32), distogram.edges)
+        pair_errors = distogram.expected_error(distances[None])[0]
     else:
+        distogram = None
         # Many programs cut their maps off, which leaves the largest value in many places.
         largest = distances.max(initial=0)
         is_cut = largest >= 10 and np.count_nonzero(distances == largest) > max(0.05 * len(distances), 3)

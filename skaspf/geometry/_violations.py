@@ -17,16 +17,24 @@ _CLASH = 3.0
 
 @public("skaspf.geometry")
 class MapViolations(NamedTuple):
-    """What `map_violations` returns. All four are zero, or nearly, for the map of a real chain."""
+    """What `map_violations` returns. All four are zero, or nearly, for the map of a real chain.
+
+    Attributes
+    ----------
+    triangles : float
+        The share of triples in which one distance exceeds the sum of the other two by more than 0.1 Å.
+    neighbors : float
+        The share of consecutive residues that are under 2.7 Å or over 6.6 Å apart.
+    clashes : float
+        The share of residues that come within 3 Å of one that is not their neighbour.
+    embedding : float
+        The root-mean-square difference, in Å, from the distances of the closest points in 3D that were found.
+    """
 
     triangles: float
-    """The share of triples in which one distance exceeds the sum of the other two by more than 0.1 Å."""
     neighbors: float
-    """The share of consecutive residues that are under 2.7 Å or over 6.6 Å apart."""
     clashes: float
-    """The share of residues that come within 3 Å of one that is not their neighbour."""
     embedding: float
-    """The root-mean-square difference, in Å, from the distances of the closest points in 3D that were found."""
 
 
 def _broken_triangles(distances: np.ndarray) -> float:
@@ -46,7 +54,7 @@ def _embedding_error(distances: np.ndarray) -> float:
     if not len(restraints.first):
         return 0.0
     restraints = restraints.with_errors(np.full(len(restraints.first), 20.0))  # wide wells make it least squares
-    points = settle(restraints.embedding(3) + rng.normal(0, 0.01, (len(distances), 3)), restraints.wells(), 200)
+    points = settle(restraints.embedding(3) + rng.normal(0, 0.001, (len(distances), 3)), restraints.wells(), 200)
     return float(np.sqrt(np.square(restraints.misses(points)).mean()))
 
 
