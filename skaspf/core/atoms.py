@@ -3,7 +3,7 @@
 import numpy as np
 
 ATOMS = ("N", "CA", "C", "O", "CB")
-N, CA, C, O, CB = range(5)
+N, CA, C, O, CB = range(5)  # noqa: E741
 
 MAX_CA_STEP = 4.5
 """Consecutive Cα atoms further apart than this, in Å, are not neighbours in the chain."""

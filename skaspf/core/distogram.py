@@ -1,5 +1,6 @@
 """A probability distribution over distance for every pair of residues."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,17 +55,51 @@ class Distogram:
 
     def contacts(self, cutoff: float = 8.0) -> np.ndarray:
         """Return the L × L probabilities of a distance under `cutoff` Å."""
-        return (self.probabilities @ self._share_below(cutoff)).clip(0, 1).astype(np.float32)
+        shares = self._share_below(cutoff)
+        return np.vstack([(block * shares).sum(axis=-1) for _, block in self._blocks()]).clip(0, 1)
 
     def median(self) -> np.ndarray:
         """Return the L × L median distances: the map of least expected absolute error."""
-        cumulative = self.probabilities.cumsum(axis=-1, dtype=np.float32)
-        bins = (cumulative >= 0.5).argmax(axis=-1, keepdims=True)
-        inside = np.take_along_axis(self.probabilities, bins, -1).clip(min=1e-9)
-        beyond = (np.take_along_axis(cumulative, bins, -1) - 0.5) / inside
-        median = (self.edges[bins + 1] - beyond.clip(0, 1) * np.diff(self.edges)[bins])[..., 0].astype(np.float32)
+        median, widths = np.empty(self.probabilities.shape[:2], np.float32), np.diff(self.edges)
+        for rows, probabilities in self._blocks():
+            cumulative = probabilities.cumsum(axis=-1)
+            bins = (cumulative >= 0.5).argmax(axis=-1, keepdims=True)
+            inside = np.take_along_axis(probabilities, bins, -1).clip(min=1e-9)
+            beyond = (np.take_along_axis(cumulative, bins, -1) - 0.5) / inside
+            median[rows] = (self.edges[bins + 1] - beyond.clip(0, 1) * widths[bins])[..., 0]
         np.fill_diagonal(median, 0)
         return median
+
+    def expected_error(self, distances: np.ndarray) -> np.ndarray:
+        """Return the L × L expected absolute errors of a map, in Å."""
+        floor = np.diff(self.edges) / 4  # the mean error of a bin's centre within that bin
+        errors = self._expect(distances, lambda grid: np.maximum(np.abs(grid[:, None] - self.centres), floor))
+        np.fill_diagonal(errors, 0)
+        return errors
+
+    def expected_preserved(self, distances: np.ndarray) -> np.ndarray:
+        """Return what each pair of a map is expected to add to the numerator of lDDT.
+
+        The expected denominator is ``contacts(LDDT_RADIUS)``.
+        """
+
+        def preserved(grid: np.ndarray) -> np.ndarray:
+            bounds = np.minimum(grid[:, None, None] + np.multiply.outer(LDDT_TOLERANCES, (-1, 1)), LDDT_RADIUS)
+            return np.diff(self._share_below(bounds), axis=2).mean(axis=(1, 2))
+
+        return self._expect(distances, preserved)
+
+    def _expect(self, distances: np.ndarray, by_bin: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Return the expectation of a function of a distance and a true bin, tabulated every 0.05 Å."""
+        table = by_bin(np.arange(0, distances.max() + 0.1, 0.05)).astype(np.float32)
+        steps = (distances * 20).round().astype(np.int32)
+        return np.vstack([np.einsum("ijb,ijb->ij", block, table[steps[rows]]) for rows, block in self._blocks()])
+
+    def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield a few rows at a time as float32, so that no temporary is as large as the whole."""
+        for start in range(0, len(self), 32):
+            rows = slice(start, start + 32)
+            yield rows, self.probabilities[rows].astype(np.float32, copy=False)
 
     def rebin(self, edges: ArrayLike) -> "Distogram":
         """Return the same distributions in other bins. The outer bins take whatever lies outside them."""

@@ -24,9 +24,14 @@ def _is_sequence(sample: Any) -> bool:
     return isinstance(sample, str) or hasattr(sample, "translate") and hasattr(sample, "defined")  # noqa: RUF021
 
 
+def looks_like_path(sample: Any) -> bool:
+    """Tell a path from a sequence, which has no dots or slashes."""
+    return isinstance(sample, os.PathLike) or (isinstance(sample, str) and not {".", "/", "\\"}.isdisjoint(sample))
+
+
 def as_protein(sample: Any, name: str = "query", *, limit: int = MAX_RESIDUES) -> Protein:
     """Turn a `Protein`, a sequence or a Biopython record into a `Protein`. A bare sequence is called `name`."""
-    if isinstance(sample, os.PathLike) or (isinstance(sample, str) and not {".", "/", "\\"}.isdisjoint(sample[:-1])):
+    if looks_like_path(sample):
         raise ValueError(
             f"{str(sample)[:80]!r} looks like a path, not a sequence; "
             "read it with skaspf.io, or start a Pipeline with ProteinLoader"

@@ -15,9 +15,11 @@ from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_protein, as_proteins
 from skaspf.core.saving import public
+from skaspf.language import DEFAULT_BACKBONE
 from skaspf.templates._columns import CORE_GAP_FACTOR
 from skaspf.templates._contacts import ContactSearch
 from skaspf.templates._counts import environment_scores
+from skaspf.templates._embedding import EmbeddingSearch
 from skaspf.templates._hit import Hit
 from skaspf.templates._potential import KnowledgePotential
 from skaspf.templates._profile import ProfileSearch
@@ -32,6 +34,7 @@ METHODS: dict[str, type[Search]] = {
     "profile": ProfileSearch,
     "contacts": ContactSearch,
     "tree": TreeSearch,
+    "embedding": EmbeddingSearch,
 }
 MAX_LIBRARY = 50_000_000
 """The most residues in a library, which then takes about 20 GB."""
@@ -49,10 +52,11 @@ class Threader(ProteinEstimator):
 
     Parameters
     ----------
-    method : {"sequence", "profile", "contacts", "tree"}, default="profile"
+    method : {"sequence", "profile", "contacts", "tree", "embedding"}, default="profile"
         ``"sequence"`` aligns by a substitution matrix, and needs no structures. ``"profile"`` aligns to each
         template's 3D profile. ``"contacts"`` realigns and rescores the profile's best templates with a potential.
-        ``"tree"`` does that exactly, placing whole helices and strands.
+        ``"tree"`` does that exactly, placing whole helices and strands. ``"embedding"`` aligns by what a language
+        model makes of each residue: it is the most sensitive, needs no structures, and needs the ``esm`` extra.
     sequence_weight, secondary_weight, network_weight : float, default=1.0
         What the profile adds to its 18 environments: sequence similarity, predicted secondary structure, and scores
         and gap costs from two small shipped networks. All three at 0 give the textbook method.
@@ -76,6 +80,13 @@ class Threader(ProteinEstimator):
     init : {"pretrained"} or None, default="pretrained"
         Use the shipped environment scores and potentials, or count them from the library, which takes hundreds of
         structures.
+    backbone : str, default="facebook/esm2_t30_150M_UR50D"
+        The language model of ``"embedding"``: this one, by its name or from a folder.
+    device : str, optional
+        Where the language model runs, such as ``"cpu"``. By default on a GPU if there is one.
+    cache : bool or str, default=True
+        Keep the library's embeddings on disk, so that each chain is embedded once: in this folder, or if true in
+        ``embeddings`` under ``$SKASPF_CACHE`` or ``~/.cache/skaspf``. Queries are never stored.
 
     Attributes
     ----------
@@ -110,6 +121,9 @@ class Threader(ProteinEstimator):
         n_candidates: int | None = None,
         budget: int = 10_000_000,
         init: str | None = "pretrained",
+        backbone: str = DEFAULT_BACKBONE,
+        device: str | None = None,
+        cache: bool | str = True,
     ) -> None:
         self.method = method
         self.sequence_weight = sequence_weight
@@ -124,6 +138,9 @@ class Threader(ProteinEstimator):
         self.n_candidates = n_candidates
         self.budget = budget
         self.init = init
+        self.backbone = backbone
+        self.device = device
+        self.cache = cache
 
     def _check_parameters(self) -> None:
         if self.method not in METHODS:

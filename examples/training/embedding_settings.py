@@ -1,0 +1,58 @@
+"""Choose the offsets, gap costs and chain weight of ``Threader("embedding")`` on the ``validation`` domains.
+
+It prints the best, which stand at the top of ``skaspf/templates/_embedding.py``.
+"""
+
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
+from fold_protocol import top1
+from reference_data import scop_domains
+from structural_alignments import structural_alignments
+
+from skaspf.alignment import align
+from skaspf.templates import Threader, _embedding
+from skaspf.templates._search import Search
+
+
+def best_alignment_settings(search):
+    """Return the offset and gap costs that recover most of TM-align's pairs, less a third of the wrong ones."""
+    truths = [truth for truth in structural_alignments("validation") if truth.tm_score >= 0.45]
+    cosines = [search.cosines(truth.a.protein, truth.b.protein) for truth in truths]
+    results = {}
+    for offset, opening, extension in product((0, 0.1, 0.2, 0.3, 0.4), (0.25, 0.5, 1, 1.5), (0.02, 0.1)):
+        gains = []
+        for truth, scores in zip(truths, cosines, strict=True):
+            found = align(scores - offset, opening, extension).pairs
+            right = np.isin(found @ [10_000, 1], truth.pairs @ [10_000, 1]).sum()
+            gains.append((right - (len(found) - right) / 3) / len(truth.pairs))
+        results[offset, (opening, extension)] = np.mean(gains)
+    return max(results, key=results.get), max(results.values())
+
+
+def scan_accuracy(offset, gaps):
+    """Return top-1 at each level for several chain weights, against a library without ``test`` domains."""
+    _embedding.SCAN_OFFSET, _embedding.SCAN_GAPS = offset, gaps
+    queries, known = scop_domains("validation"), np.array([domain.split != "test" for domain in scop_domains()])
+    search = Threader("embedding").fit([d.protein for d in scop_domains() if d.split != "test"])._search
+    z_scores = {query.protein: Search.scan(search, query.protein).z_scores for query in queries}
+
+    def score(query, weight):
+        scores = np.full(len(known), -np.inf)
+        likeness = search.chains @ search.embeddings[query.protein.sequence].chain / _embedding.UNIT
+        scores[known] = z_scores[query.protein] + weight * likeness
+        return scores
+
+    return {weight: top1(lambda query, w=weight: score(query, w), queries) for weight in (0, 5, 10, 20, 40, 80)}
+
+
+if __name__ == "__main__":
+    threader = Threader("embedding").fit([domain.protein for domain in scop_domains("validation")])
+    print("alignment:", *best_alignment_settings(threader._search))
+    for offset, gaps in product((0.1, 0.2, 0.3, 0.4), ((0.5, 0.05), (1.5, 0.1))):
+        for weight, accuracy in scan_accuracy(offset, gaps).items():
+            print("scan:", offset, gaps, weight, {level: round(share, 1) for level, share in accuracy.items()})

@@ -1,0 +1,66 @@
+"""Templates as the network takes them."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from skaspf.core.alphabet import encode
+from skaspf.core.protein import Protein
+from skaspf.distogram._bins import TEMPLATE_FEATURES
+from skaspf.templates import Hit, Threader
+from skaspf.templates._embedding import EmbeddingSearch
+from skaspf.templates._evidence import covering
+
+
+def find_templates(threader: Threader, query: Protein, depth: int, exclude: Iterable[str]) -> list[Hit]:
+    """Return about `depth` hits for each part of a query, so that one domain's templates do not crowd out another's."""
+    return covering(threader.search(query, 4 * depth, exclude=exclude), depth)[: 2 * depth]
+
+
+class Templates(NamedTuple):
+    """K templates along a query of L residues, best first."""
+
+    points: np.ndarray
+    """K × L × 3: the Cβ of the template residue aligned to each position, NaN where there is none."""
+    features: np.ndarray
+    """K × L × `TEMPLATE_FEATURES`: what tells of the alignment's quality there, zero where nothing is aligned."""
+
+    @classmethod
+    def aligned(cls, threader: Threader, hits: Sequence[Hit]) -> "Templates | None":
+        """Lay out the hits that an ``"embedding"`` threader found for one query."""
+        if not hits:
+            return None
+        query, search = hits[0].query, cast(EmbeddingSearch, threader._search)
+        points = np.full((len(hits), len(query), 3), np.nan, np.float32)
+        features = np.zeros((len(hits), len(query), TEMPLATE_FEATURES), np.float32)
+        for k, hit in enumerate(hits):
+            template, (i, j), similarity = hit.template, hit.alignment.pairs.T, search.aligned_cosines(hit)
+            identical = encode(query.sequence)[i] == encode(template.sequence)[j]
+            after_gap = np.log1p(np.abs(np.diff(j - i, prepend=j[0] - i[0])))
+            overall = [1, 3 * similarity.mean() - 1, 3 * identical.mean(), len(j) / len(template), np.log(len(j)) - 4]
+            points[k, i] = template.cb[j]
+            features[k, i] = np.column_stack([3 * similarity - 1, identical, after_gap, np.tile(overall, (len(i), 1))])
+        return cls(points, features)
+
+    def crop(self, span: slice) -> "Templates":
+        return Templates(self.points[:, span], self.features[:, span])
+
+    def thin(self, rng: np.random.Generator) -> "Templates":
+        """Drop templates at random, as a smaller library would lack them."""
+        kept = rng.random(len(self.points)) < rng.uniform(0.4, 1.4)
+        return Templates(self.points[kept], self.features[kept])
+
+    @classmethod
+    def stack(cls, sets: Sequence["Templates | None"], length: int) -> "Templates | None":
+        """Pad the templates of several queries into a batch."""
+        count = max((len(templates.points) for templates in sets if templates), default=0)
+        if not count:
+            return None
+        points = np.full((len(sets), count, length, 3), np.nan, np.float32)
+        features = np.zeros((len(sets), count, length, TEMPLATE_FEATURES), np.float32)
+        for k, templates in enumerate(sets):
+            if templates:
+                region = (k, *map(slice, templates.points.shape[:2]))
+                points[region], features[region] = templates
+        return cls(points, features)

@@ -1,0 +1,132 @@
+"""One pass of ESM-2 (Lin et al. 2023) over sequences."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+_START, _PAD, _END, _MASK = 0, 1, 2, 32
+_VOCABULARY = b"LAGVSERTIDPKQNFYMHWCXBUZO"
+_TOKENS = np.full(128, 4 + _VOCABULARY.index(b"X"))
+_TOKENS[list(_VOCABULARY)] = range(4, 4 + len(_VOCABULARY))
+
+
+class Reading(NamedTuple):
+    """What the language model makes of a batch of B sequences, padded to L residues."""
+
+    states: Tensor
+    """B × L × layers × width: the normalised hidden states of every third layer, from the last down."""
+    attention: Tensor
+    """B × heads × L × L: log(1 + 300 a) of the attention a of every head of every layer."""
+    mask: Tensor
+    """B × L: false for padding."""
+
+
+class Shape(NamedTuple):
+    """The sizes in a backbone's readings."""
+
+    layers: int
+    width: int
+    heads: int
+
+
+class Backbone:
+    """A frozen ESM-2, in bfloat16 where the device computes in that natively. Get it from `load_backbone`."""
+
+    def __init__(self, name: str, device: torch.device) -> None:
+        from transformers import EsmModel
+
+        self.device = device
+        self.dtype = torch.bfloat16 if _has_bfloat16(device) else torch.float32
+        try:
+            with _quiet_transformers():
+                model = EsmModel.from_pretrained(name, attn_implementation="eager", add_pooling_layer=False)
+        except (OSError, ValueError) as error:
+            raise OSError(
+                f"cannot load the language model {name!r}. It is downloaded from huggingface.co on first use; "
+                f"without a network, copy its folder from another machine and give that as the backbone. ({error})"
+            ) from error
+        self.model = model.to(device).eval().requires_grad_(False)
+        for parameter in model.parameters():  # not the buffers: rotary frequencies need their precision
+            parameter.data = parameter.data.to(self.dtype)
+        config = model.config
+        self._layers = range(config.num_hidden_layers, -1, -3)[:8]
+        self.shape = Shape(len(self._layers), config.hidden_size, config.num_hidden_layers * config.num_attention_heads)
+
+    @property
+    def has_shipped_shape(self) -> bool:
+        """Whether this is of the size on which the shipped weights were trained."""
+        return self.shape == (8, 640, 600)
+
+    def precision(self) -> torch.autocast:
+        """Return the context in which networks compute in this backbone's precision."""
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+    @torch.no_grad()
+    def read_batch(self, sequences: Sequence[str], length: int, hidden: np.ndarray | None = None) -> Reading:
+        """Read sequences padded to `length`, without the residues that the B × `length` mask `hidden` marks."""
+        # Two tokens frame a sequence. In a batch, a multiple of eight in all suits the matrix units.
+        tokens = np.full((len(sequences), length + (2 if len(sequences) == 1 else 8)), _PAD)
+        for row, sequence in zip(tokens, sequences, strict=True):
+            row[: len(sequence) + 2] = [_START, *_TOKENS[list(sequence.encode())], _END]
+        inner = slice(1, length + 1)
+        mask = tokens[:, inner] > _END
+        if hidden is not None:
+            tokens[:, inner][hidden & mask] = _MASK
+        ids = self.tensor(tokens)
+        with torch.autocast(self.device.type, enabled=False):
+            output = self.model(ids, attention_mask=ids != _PAD, output_attentions=True, output_hidden_states=True)
+            states = torch.stack([output.hidden_states[layer][:, inner] for layer in self._layers], dim=2)
+            layers, attention = list(output.attentions), states.new_empty(len(ids), self.shape.heads, length, length)
+            del output  # so that each layer's maps are freed as they are copied
+            for heads in attention.chunk(len(layers), dim=1):
+                torch.mul(layers.pop(0)[:, :, inner, inner], 300, out=heads)
+            return Reading(F.layer_norm(states, states.shape[-1:]), attention.log1p_(), self.tensor(mask))
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """Return an array as a tensor on this backbone's device."""
+        tensor = torch.from_numpy(array)
+        if self.device.type == "cuda":  # from pinned memory, the copy does not wait for the GPU
+            return tensor.pin_memory().to(self.device, non_blocking=True)
+        return tensor.to(self.device)
+
+
+@lru_cache(maxsize=1)
+def read(backbone: Backbone, sequence: str) -> Reading:
+    """Read one sequence. The last reading is kept, so that its map, templates and states cost one pass."""
+    return backbone.read_batch([sequence], len(sequence))
+
+
+def load_backbone(name: str, device: str | None = None) -> Backbone:
+    """Return the ESM-2 of a name or folder, shared within the process, on `device` or else on a GPU if there is one."""
+    return _shared_backbone(str(name), torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu")))
+
+
+_shared_backbone = lru_cache(maxsize=2)(Backbone)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@contextmanager
+def _quiet_transformers() -> Iterator[None]:
+    """Hide the report that the checkpoint's masked-language head goes unused."""
+    from transformers.utils import logging
+
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,77 @@
+"""Embeddings of sequences, computed once and kept on disk. Reading them back needs no PyTorch."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from skaspf.core.cache import cache_folder
+from skaspf.io import atomic_write
+from skaspf.language import require_esm_extra, shipped_weights_path
+
+RESIDUE_SIZE, CHAIN_SIZE = 64, 128
+UNIT = 200
+"""The length of a stored vector, whose components are int8."""
+
+
+class Embedding(NamedTuple):
+    residues: np.ndarray
+    """L × `RESIDUE_SIZE`."""
+    chain: np.ndarray
+    """`CHAIN_SIZE`."""
+
+    @classmethod
+    def from_unit_vectors(cls, *vectors: np.ndarray) -> "Embedding":
+        return cls(*((UNIT * part).round().clip(-127, 127).astype(np.int8) for part in vectors))
+
+
+class EmbeddingStore:
+    """A file for each sequence, named by its hash, in a folder for the weights that embedded it."""
+
+    def __init__(self, backbone: str, device: str | None, cache: bool | str | Path) -> None:
+        self.backbone, self.device = backbone, device
+        version = sha256(shipped_weights_path("embedding").read_bytes() + str(backbone).encode()).hexdigest()[:16]
+        home = cache_folder("embeddings") if isinstance(cache, bool) else Path(cache).expanduser()
+        self.folder = home / version if cache else None
+
+    def path(self, sequence: str) -> Path | None:
+        return self.folder and self.folder / sha256(sequence.encode()).hexdigest()[:32]
+
+    def load(self, sequence: str) -> Embedding | None:
+        """Return a stored embedding. A missing or damaged file gives None."""
+        if path := self.path(sequence):
+            with suppress(OSError, ValueError):
+                chain, residues = np.split(np.frombuffer(path.read_bytes(), np.int8), [CHAIN_SIZE])
+                return Embedding(residues.reshape(len(sequence), RESIDUE_SIZE), chain)
+        return None
+
+    def save(self, sequence: str, embedding: Embedding) -> None:
+        if path := self.path(sequence):
+            with atomic_write(path, "wb") as file:
+                file.write(embedding.chain.tobytes() + embedding.residues.tobytes())
+
+    def compute(self, sequences: list[str]) -> Iterator[tuple[str, Embedding]]:
+        require_esm_extra()
+        from skaspf.language.backbone import load_backbone
+        from skaspf.language.embedding import embed
+        from skaspf.language.residues import read_many
+
+        backbone = load_backbone(self.backbone, self.device)
+        for k, residues in read_many(backbone, sequences):
+            yield sequences[k], embed(backbone, residues)
+
+    def library(self, sequences: Iterable[str]) -> dict[str, Embedding]:
+        """Return the embeddings of sequences. Each new one is stored at once, so an interrupted call loses nothing."""
+        stored = {sequence: self.load(sequence) for sequence in sequences}
+        embeddings = {sequence: embedding for sequence, embedding in stored.items() if embedding}
+        if missing := [sequence for sequence in stored if sequence not in embeddings]:
+            for sequence, embeddings[sequence] in self.compute(missing):
+                self.save(sequence, embeddings[sequence])
+        return embeddings
+
+    def query(self, sequence: str) -> Embedding:
+        """Return a sequence's embedding without storing it."""
+        return self.load(sequence) or next(self.compute([sequence]))[1]
