@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import sys
 import warnings
 from collections.abc import Callable
 from functools import wraps
@@ -61,4 +62,5 @@ for name in (module.name for module in pkgutil.iter_modules(commands.__path__)):
 
 def main() -> None:
     """Run the command line."""
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every console can show Å
     app(prog_name="skaspf")

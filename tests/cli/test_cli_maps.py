@@ -228,3 +228,23 @@ def test_a_mistake_gets_a_message_and_no_output(command, message, folder, model)
     assert message in result.stderr
     assert not result.stdout
     assert len(list(Path().iterdir())) == 2
+
+
+def test_a_report_compares_with_the_true_structure(folder):
+    protein = read_proteins(folder)[0]
+    options = "--method", "templates", "--library", folder, "--report"
+    (row,) = rows(run("predict", protein.sequence, *options, "--truth", folder).stdout)
+    assert protein.id in Path(row["files"].split()[1]).read_text(encoding="utf-8")
+
+
+def test_the_default_model_is_the_pretrained_one_with_any_library(folder):
+    pytest.importorskip("transformers")
+    query, shipped = read_proteins(folder)[0].sequence[:40], skaspf.DistogramRegressor.pretrained(cache=False)
+    (alone,) = rows(run("predict", query).stdout)
+    np.testing.assert_allclose(np.load(alone["files"]), shipped.predict([query])[0], atol=1e-3)
+    assert float(alone["confidence"]) == pytest.approx(shipped.predict_confidence([query])[0], abs=0.006)
+    library = min(folder.iterdir())
+    (helped,) = rows(run("predict", query, "--library", library, "--set", "cache=false").stdout)
+    expected = shipped.fit(read_proteins(library)).predict([query])[0]
+    np.testing.assert_allclose(np.load(helped["files"]), expected, atol=1e-3)
+    assert "from the sequence alone" in run("evaluate", library, "--method", "distogram").stdout
