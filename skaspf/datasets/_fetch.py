@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from skaspf.core.cache import cache_folder
 from skaspf.core.protein import Protein
 from skaspf.io import ReadError, atomic_write, find_structures, read_proteins
 from skaspf.io._errors import OnError, StrPath, each_outcome, survivors
@@ -88,8 +89,7 @@ def fetch_entries(
     wanted = list(dict.fromkeys(map(_parse_id, ids)))
     source = os.fspath(mirror or os.environ.get("SKASPF_PDB_MIRROR") or RCSB)
     if source.startswith(("http://", "https://")):
-        home = os.environ.get("SKASPF_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "skaspf")
-        folder = Path(cache or Path(home, "pdb")).expanduser()
+        folder = Path(cache).expanduser() if cache else cache_folder("pdb")
         find: Callable[[str], Path] = partial(_download, mirror=source, cache=folder, timeout=timeout)
     else:
         find = _in_folder(Path(source.removeprefix("file://")).expanduser())

@@ -179,12 +179,12 @@ def _chains_named(name: str, residues: Residues, header: Header, stem: str) -> I
 def build_chains(residues: Residues, header: Header, stem: str) -> list[Chain]:
     """Return the protein chains among some residues, in file order. A chain of unknown residues only is not one."""
     words = dict.fromkeys(residues.chains.tolist())
+    long_names = {short: name for name, short in header.stand_ins.items()}
     chains: list[Chain] = []
     for word in words:
         name = np.int64(word).tobytes().rstrip(b"\0").decode(errors="replace").strip()
-        chains += _chains_named(
-            name, residues.take(residues.chains == word) if len(words) > 1 else residues, header, stem
-        )
+        own = residues.take(residues.chains == word) if len(words) > 1 else residues
+        chains += _chains_named(long_names.get(name, name), own, header, stem)
     return [chain for chain in chains if chain.protein.sequence.strip("X") and _is_observed(chain.protein)]
 
 

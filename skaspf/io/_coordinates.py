@@ -116,13 +116,17 @@ def _header(structure: Any, is_mmcif: bool) -> Header:
     return header
 
 
-def _atoms(structure: Any, path: StrPath, *, by_serial: bool = False) -> Atoms:
+def _atoms(structure: Any, header: Header, *, by_serial: bool = False) -> Atoms:
     import gemmi
 
     try:
         flat: Any = gemmi.FlatStructure(structure)
-    except RuntimeError as error:
-        raise ReadError(path, f"a name is too long ({error}); use names of at most 7 characters") from None
+    except RuntimeError:  # it holds no name of eight characters or more
+        for chain in structure[0]:
+            chain.name = header.short_name(chain.name)
+            for residue in chain:
+                residue.name, residue.subchain, residue.entity_id = residue.name[:7], "", ""
+        flat = gemmi.FlatStructure(structure)
     flat.strings_as_numbers = False
     atoms = Atoms(
         flat.atom_names,
@@ -165,19 +169,20 @@ def read_residues(path: StrPath) -> tuple[Residues, Header]:
         raise ReadError(path, "it holds no atoms, so no protein; give a PDB or mmCIF file with coordinates")
     header = _header(structure, is_mmcif)
     header.has_confidence |= is_mmcif and b"_ma_qa_metric_local" in data
-    residues, merged = gather_residues(_atoms(structure, path), header)
+    residues, merged = gather_residues(_atoms(structure, header), header)
     if merged:
         structure = structure if is_mmcif else _parse(_tidy(data), path, is_mmcif)
-        residues, _ = gather_residues(_atoms(structure, path, by_serial=is_mmcif), header)
+        residues, _ = gather_residues(_atoms(structure, header, by_serial=is_mmcif), header)
     return residues, header
 
 
-def biopython_residues(chains: Iterable[Any]) -> Residues:
+def biopython_residues(chains: Iterable[Any]) -> tuple[Residues, Header]:
     """Return the amino acids of some ``Bio.PDB`` chains."""
+    header = Header()
     rows = [
         (
             atom.get_name(),
-            str(chain.id).strip().encode(),
+            header.short_name(str(chain.id).strip()).encode(),
             residue.get_resname().strip(),
             residue.id[1],
             ord(residue.id[2]),
@@ -192,4 +197,4 @@ def biopython_residues(chains: Iterable[Any]) -> Residues:
         for atom in residue.get_unpacked_list()
     ]
     table = np.array(rows, "S8,S8,S8,i4,i1,i1,?,(3,)f8,f4,f4")
-    return gather_residues(Atoms._make(table[name].copy() for name in table.dtype.names or ()), Header())[0]
+    return gather_residues(Atoms._make(table[name].copy() for name in table.dtype.names or ()), header)[0], header

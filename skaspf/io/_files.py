@@ -92,15 +92,18 @@ def not_text(path: StrPath) -> ReadError:
     return ReadError(path, "this is not a plain text file; save it as UTF-8 text")
 
 
-def numbered_lines(path: StrPath) -> Iterator[tuple[int, str]]:
-    """Yield the lines of a text file that are not blank, stripped, with their numbers."""
+def numbered_lines(path: StrPath, *, keep_tabs: bool = False) -> Iterator[tuple[int, str]]:
+    """Yield the lines of a text file that are not blank, stripped, with their numbers.
+
+    `keep_tabs` leaves the leading tabs, which in a table are empty cells.
+    """
     with open_binary(path) as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
-        for number, line in enumerate(text, 1):
+        for number, raw in enumerate(text, 1):
             # Joined files carry their byte-order marks along, and MMseqs2 ends each alignment with a NUL.
-            if line := line.strip().strip("\0\ufeff\x1a"):
+            if line := raw.strip().strip("\0\ufeff\x1a"):
                 if "\0" in line:
                     raise not_text(path)
-                yield number, line
+                yield number, (raw.rstrip() if keep_tabs and raw[0] == "\t" else line)
 
 
 def file_kind(path: StrPath) -> Literal["structure", "sequences", "alignment", "profile"]:

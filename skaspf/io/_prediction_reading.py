@@ -39,7 +39,9 @@ def _from_array(values: np.ndarray) -> dict[str, Any]:
         return _from_matrix(values)
     if not np.allclose(values.sum(axis=2, dtype=np.float32), 1, atol=0.02):
         raise ValueError("its 37 bins do not sum to one; give probabilities, not logits")
-    return {"distogram": Distogram(np.roll(values, -1, axis=2).astype(np.float32, copy=False), TRROSETTA_EDGES)}
+    for row in values:  # the bin beyond 20 Å goes from first to last, without a second copy of the whole
+        row[:] = np.roll(row, -1, axis=1)
+    return {"distogram": Distogram(values.astype(np.float32, copy=False), TRROSETTA_EDGES)}
 
 
 def _load_array(stream: IO[bytes]) -> np.ndarray:

@@ -67,6 +67,7 @@ def _load(rows: Lines, path: StrPath, expected: str, **options: Any) -> tuple[np
 def _rows(lines: Lines, path: StrPath) -> Lines:
     """Yield rows of numbers, up to the end of the first model."""
     for number, line in lines:
+        line = line.lstrip()
         if line.startswith(_ROW_STARTS):
             yield number, line.translate(_SEPARATORS) if "," in line or ";" in line else line
         elif line.upper().startswith(("END", "MODEL")):
@@ -87,11 +88,12 @@ def _named_table(lines: Lines, names: list[str], delimiter: str | None, path: St
 
 def read_table(path: StrPath) -> Table:
     """Read a file's header, of which any part may be missing, and then its numbers."""
-    lines = numbered_lines(path)
+    lines = numbered_lines(path, keep_tabs=True)
     sequence = ""
     for number, line in lines:
         delimiter = next((mark for mark in "\t;," if mark in line), None)
         names = [name.strip('" ') for name in line.lower().split(delimiter)]
+        line = line.lstrip()
         if line[0] in "#>" or (_KEYWORD.match(line) and not (sequence and line.isalpha())):  # END can be residues
             continue
         if "i" in names and "j" in names:

@@ -59,6 +59,13 @@ class Header:
     """The standard residue from which each modified one derives."""
     has_confidence: bool = False
     """Whether the B-factors are pLDDT."""
+    stand_ins: dict[str, str] = field(default_factory=dict)
+
+    def short_name(self, chain: str) -> str:
+        """Return a chain id, or a stand-in for one that is too long for `Atoms`."""
+        if len(chain.encode()) < 8:
+            return chain
+        return self.stand_ins.setdefault(chain, f"#{len(self.stand_ins)}")
 
     def letter(self, name: str) -> str:
         letter = one_letter(name)

@@ -9,7 +9,6 @@ from skaspf.io._chains import Chain, build_chains
 from skaspf.io._coordinates import biopython_residues, read_residues
 from skaspf.io._errors import OnError, ReadError, StrPath, each_outcome, survivors
 from skaspf.io._files import find_structures, split_name
-from skaspf.io._residues import Header
 
 
 def _n_observed(protein: Protein) -> int:
@@ -165,5 +164,5 @@ def from_biopython(entity: Any, chain: str | None = None) -> Protein:
     """
     stem = str(entity.get_full_id()[0]) if entity.level == "S" or entity.parent else "chain"
     model: Any = next(iter(entity), []) if entity.level == "S" else entity
-    chains = build_chains(biopython_residues([entity] if entity.level == "C" else model), Header(), stem)
+    chains = build_chains(*biopython_residues([entity] if entity.level == "C" else model), stem)
     return _only(_select(chains, None if entity.level == "C" else chain, repr(entity)), repr(entity))

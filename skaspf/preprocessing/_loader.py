@@ -1,6 +1,5 @@
 """The first step of a pipeline that starts from files."""
 
-import os
 from typing import Any, Self
 
 import numpy as np
@@ -9,13 +8,9 @@ from sklearn.utils import Tags
 
 from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
-from skaspf.core.samples import as_protein, as_samples, object_array
+from skaspf.core.samples import as_protein, as_samples, looks_like_path, object_array
 from skaspf.core.saving import public
 from skaspf.io import ReadError, file_kind, from_biopython, read_profiled_protein, read_protein, read_sequences
-
-
-def _is_path(sample: Any) -> bool:
-    return isinstance(sample, os.PathLike) or (isinstance(sample, str) and not {".", "/", "\\"}.isdisjoint(sample[:-1]))
 
 
 def _is_entity(sample: Any) -> bool:
@@ -68,11 +63,11 @@ class ProteinLoader(TransformerMixin, ProteinEstimator):
         return object_array(self._load(sample, f"sequence_{k}") for k, sample in enumerate(samples, 1))
 
     def _load(self, sample: Any, name: str) -> Protein:
-        if isinstance(sample, tuple) and len(sample) == 2 and _is_path(sample[0]):
+        if isinstance(sample, tuple) and len(sample) == 2 and looks_like_path(sample[0]):
             return read_protein(*sample)
         if _is_entity(sample):
             return from_biopython(sample, self.chain)
-        if not _is_path(sample):
+        if not looks_like_path(sample):
             return as_protein(sample, name)
         kind = file_kind(sample)
         if kind == "structure":

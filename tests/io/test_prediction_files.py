@@ -81,6 +81,7 @@ def test_rr_holds_the_best_pairs_first_between_0_and_1(tmp_path):
         "PFRMAT RR\nTARGET T1\nAUTHOR me\nMETHOD\nMODEL 1\nMK\nEND\n1 5 0 8 0.9\n2 4 0 8 .2\nEND\nMODEL 2\n1 2 0 8 1\n",
         "MKEND\n   2    4  0  8 0.2\n   5    1  0.0  8.0 0.9\n",
         "PFRMAT RR\nRMODE 1\n1 5 0.9\n2 4 0.2\nENDMDL\nEND",
+        "\ti\tj\tcontact\n3\t1\t5\t0.9\n1\t2\t4\t0.2\n",
         "i,j,d1,d2,p\n1,5,0,8,0.9\n2,4,0,8,0.2\n",
         '"contact"\t"note"\t"j"\t"i"\n0,9\tsure one\t5\t1\n0,2\t\t4\t2\n',
     ],

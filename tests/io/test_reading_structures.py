@@ -254,15 +254,16 @@ def test_copies_in_other_files_are_dropped(chain, save):
 
 
 @pytest.mark.parametrize("dropped", [None, "type_symbol", "label_alt_id"])
-def test_mmcif_gives_what_pdb_gives(chain, save, dropped):
+@pytest.mark.parametrize("name", ["C-2", "heavy_chain"])
+def test_mmcif_gives_what_pdb_gives(chain, save, dropped, name):
     text = pdb(numbered(chain[2:20] + chain[24:], range(-3, 99)), chain) + "TER\n"
     structure = gemmi.read_pdb_string(text)
     structure.setup_entities()
-    structure.rename_chain("A", "C-12")
+    structure.rename_chain("A", name)
     document = structure.make_mmcif_document()
     if dropped:
         document[0].find_values(f"_atom_site.{dropped}").erase()
-    assert replace(read_protein(save(document.as_string(), "x.cif"), "C-12"), id="x_A") == read_protein(save(text))
+    assert replace(read_protein(save(document.as_string(), "x.cif"), name), id="x_A") == read_protein(save(text))
 
 
 def test_only_predicted_models_have_confidence(chain, save):
