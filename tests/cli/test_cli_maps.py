@@ -187,13 +187,18 @@ def test_templates_work_with_the_same_commands(folder):
 
 def test_a_cluster_gives_the_same_results(folder, model):
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster:
-        scheduler = "--scheduler", cluster.scheduler_address
+
+        def run_there(*arguments):
+            before = cluster.scheduler.n_tasks
+            result = run(*arguments, "--scheduler", cluster.scheduler_address)
+            assert cluster.scheduler.n_tasks > before
+            return result
+
         for extra in ((), ("-m", model)):
-            assert run("evaluate", folder, *extra, *scheduler).stdout == run("evaluate", folder, *extra).stdout
-        run("predict", folder, "-m", model, "-o", "there", *scheduler)
-        assert cluster.scheduler.n_tasks > 3
+            assert run_there("evaluate", folder, *extra).stdout == run("evaluate", folder, *extra).stdout
+        run_there("predict", folder, "-m", model, "-o", "there")
     run("predict", folder, "-m", model, "-o", "here")
     for name in NAMES:
         assert Path(f"there/{name}.npy").read_bytes() == Path(f"here/{name}.npy").read_bytes()
