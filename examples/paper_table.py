@@ -43,7 +43,7 @@ def read_entries(folder):
 def held_out(chains_of):
     """Return each chain with its entry and its map, as predicted from all the other chains."""
     entries, chains = zip(*((entry, chain) for entry, chains in chains_of.items() for chain in chains), strict=True)
-    maps = leave_one_out_predict(DistanceMapRegressor(), chains, groups=range(len(chains)), n_jobs=-1)
+    maps = leave_one_out_predict(DistanceMapRegressor(), chains, groups=range(len(chains)))
     return list(zip(entries, chains, maps, strict=True))
 
 

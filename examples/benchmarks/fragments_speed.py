@@ -1,9 +1,10 @@
-"""Time the paper's method on the 34 capsids, beside a plain NumPy and scikit-learn script, on one thread.
+"""Time the paper's method on the 34 capsids, beside a plain NumPy and scikit-learn script; one thread unless stated.
 
 python examples/benchmarks/fragments_speed.py
 """
 
 import io
+import pickle
 import sys
 from time import perf_counter
 
@@ -49,20 +50,22 @@ _, validating = timed(cross_validate, DistanceMapRegressor(), proteins, **option
 _, validating_y = timed(
     cross_validate, DistanceMapRegressor(), proteins, [p.distance_map() for p in proteins], **options
 )
-maps, holding_out = timed(leave_one_out_predict, DistanceMapRegressor(), proteins, groups)
+maps, holding_out = timed(leave_one_out_predict, DistanceMapRegressor(), proteins, groups, n_jobs=1)
+_, threaded = timed(leave_one_out_predict, DistanceMapRegressor(), proteins, groups)
 for name, seconds in [
     ("plain script, 34 folds", plain),
     ("cross_validate, five measures", validating),
     ("the same, with y given", validating_y),
     ("leave_one_out_predict", holding_out),
+    ("the same, on all cores (default)", threaded),
 ]:
-    print(f"{name:<32}{seconds:7.1f} s {plain / seconds:6.1f}×")
+    print(f"{name:<34}{seconds:7.1f} s {plain / seconds:6.1f}×")
 
 model, fitting = timed(DistanceMapRegressor().fit, proteins)
 file = saved(model)
 loaded, loading = timed(joblib.load, io.BytesIO(file))
 _, rebuilding = timed(getattr, loaded, "estimators_")
-print(f"saved: plain {len(saved(plain_aspf.fit(chains))) / 1e6:.0f} MB, ours {len(file) / 1e6:.1f} MB")
+print(f"saved: plain {len(pickle.dumps(plain_aspf.fit(chains))) / 1e6:.0f} MB, ours {len(file) / 1e6:.1f} MB")
 print(f"fit {fitting:.2f} s; load {loading:.3f} s, and {rebuilding:.2f} s for the trees on first use")
 
 agree = [

@@ -1,4 +1,4 @@
-"""Time `homology_groups` on the 8,451 SCOP domains, and judge its groups by SCOP and by aligning every pair.
+"""Time `homology_groups` on the 8,451 SCOP domains, and judge its groups by SCOP's classification.
 
 python examples/benchmarks/homology.py [N_JOBS]
 """
@@ -25,7 +25,7 @@ for domain, group in zip(domains, groups, strict=True):
 together = [a.superfamily == b.superfamily for group in members.values() for a, b in combinations(group, 2)]
 print(f"{sum(together) / len(together):.1%} of the {len(together):,} pairs that share a group share a superfamily")
 
-# What the filter loses: a pair on its own is always aligned. Chance is less of a threat there, so more pairs pass.
+# What a large set loses: a pair on its own skips the filter, and needs a lower score to be more than chance.
 pairs = [pair for family in families.values() for pair in combinations(family[:12], 2)]
 kept = [group_a == group_b for (a, group_a), (b, group_b) in pairs if not homology_groups([a, b])[1]]
 print(

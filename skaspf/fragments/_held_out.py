@@ -44,7 +44,7 @@ def held_out_maps(
     """Return each protein's map as `estimator` predicts it from the other `groups`, which count from 0."""
     estimator._check_parameters()
     scales = scale_table(estimator.properties)
-    check_library_size(proteins, scales.shape[1])
+    check_library_size(proteins, 12)  # the maps and their triangles; only a few trees exist at a time
     lengths, everyone = np.array([len(protein) for protein in proteins]), np.argsort(groups, kind="stable")
 
     rounds = [(everyone, everyone)]
@@ -115,7 +115,7 @@ class _Round:
         i, j = self.queries.ends(pair)
         if not len(i) or not len(distances):
             return []
-        search = _MaskedSearch(weights=self.weights, leaf_size=16)
+        search = _MaskedSearch(weights=self.weights)
         search.fit(self.library.vectors(firsts, lasts, self.longest, np.float32), distances)
         counts, own = np.diff(np.searchsorted(i, self.query_bounds)), np.searchsorted(firsts, self.library_bounds)
         runs = np.column_stack([counts, own[:-1], own[1:]])

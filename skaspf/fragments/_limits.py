@@ -14,14 +14,14 @@ def physical_memory() -> float:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else float("inf")
 
 
-def check_library_size(proteins: Sequence[Protein], n_properties: int) -> None:
-    """Raise if the fragments of `proteins` are past the limit, or their trees cannot fit in this machine."""
+def check_library_size(proteins: Sequence[Protein], bytes_each: int) -> None:
+    """Raise if the fragments of `proteins` are past the limit, or cannot fit in this machine at `bytes_each`."""
     fragments = sum(len(protein) * (len(protein) - 1) // 2 for protein in proteins)
     size = f"the library of {len(proteins):,} chains has {fragments:,} fragments"
     remedy = "keep one chain of each family (see homology_groups), or split long chains into domains"
     if fragments > MAX_FRAGMENTS:
         raise ValueError(f"{size} and the limit is {MAX_FRAGMENTS:,}; {remedy}")
-    needed = fragments * 4 * (n_properties + 4)  # the properties, length, distance, tree index and share of the nodes
+    needed = fragments * bytes_each
     if needed > physical_memory():
         raise ValueError(
             f"{size}, which need {needed / 1e9:,.0f} GB, and this machine's limit is {physical_memory() / 1e9:,.0f} GB "

@@ -38,7 +38,7 @@ class TreeNeighborsRegressor(KNeighborsRegressor):
         How many neighbours are averaged.
     weights : {"uniform", "distance"} or callable, default="uniform"
         How they are weighted.
-    leaf_size : int, default=48
+    leaf_size : int, default=40
         The most points in a leaf of the tree.
 
     Examples
@@ -47,7 +47,7 @@ class TreeNeighborsRegressor(KNeighborsRegressor):
     [9.0]
     """
 
-    def __init__(self, n_neighbors: int = 1, *, weights: Any = "uniform", leaf_size: int = 48) -> None:
+    def __init__(self, n_neighbors: int = 1, *, weights: Any = "uniform", leaf_size: int = 40) -> None:
         super().__init__(n_neighbors, weights=weights, leaf_size=leaf_size)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

@@ -8,8 +8,6 @@ from threading import Lock
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.alphabet import AMINO_ACIDS, UNKNOWN, encode
@@ -18,12 +16,10 @@ from skaspf.core.protein import Protein
 from skaspf.core.samples import as_distance_map, as_protein, as_proteins, as_targets
 from skaspf.core.saving import public
 from skaspf.fragments._chains import Chains, EndPair, Library, for_each_pair
-from skaspf.fragments._fallback import check_totals, fill_gaps, separation_totals
+from skaspf.fragments._fallback import fill_gaps
 from skaspf.fragments._limits import check_library_size
-from skaspf.fragments._neighbors import MAX_FEATURES, TreeNeighborsRegressor
 from skaspf.fragments._properties import PAPER_PROPERTIES, scale_table
 
-_FEW_FRAGMENTS = 50  # an end pair with fewer may be too rare for a user's estimator
 _REBUILDING = Lock()  # threads that share a loaded model build its trees once
 
 
@@ -122,13 +118,15 @@ class DistanceMapRegressor(MapRegressor):
         -------
         self
         """
+        from skaspf.fragments._fitting import fit_pairs
+
         self._check_parameters()
         scales, proteins = scale_table(self.properties), as_proteins(X)
-        check_library_size(proteins, scales.shape[1])
+        check_library_size(proteins, 4 * (scales.shape[1] + 4))  # with the length, distance, tree index and nodes
         triangles = None if y is None else _upper_triangles(y, proteins)
         library = Library(proteins, scales, triangles)
         search = {"n_neighbors": self.n_neighbors, "weights": self.weights}
-        estimators, totals = _fit_pairs(library, self.estimator, search, self.n_jobs)
+        estimators, totals = fit_pairs(library, self.estimator, search, self.n_jobs)
 
         self._forget_derived()
         self.proteins_, self.scales_, self.max_length_ = proteins, scales, int(library.lengths.max())
@@ -150,6 +148,8 @@ class DistanceMapRegressor(MapRegressor):
         ndarray of shape (n_proteins,), dtype object
             An L × L symmetric float32 map for each, in Å.
         """
+        from skaspf.fragments._fitting import vector_dtype
+
         estimators = self.estimators_
         queries = Chains(as_proteins(X), self.scales_)
         triangles = np.full(queries.n_fragments, np.nan, np.float32)
@@ -157,7 +157,7 @@ class DistanceMapRegressor(MapRegressor):
         def predict_pair(pair: EndPair) -> None:
             i, j = queries.ends(pair)
             if len(i) and pair in estimators:
-                vectors = queries.vectors(i, j, self.max_length_, _precision(estimators[pair]))
+                vectors = queries.vectors(i, j, self.max_length_, vector_dtype(estimators[pair]))
                 triangles[queries.cells(i, j)] = np.maximum(estimators[pair].predict(vectors).ravel(), 0)
 
         for_each_pair(predict_pair, self.n_jobs)
@@ -181,6 +181,8 @@ class DistanceMapRegressor(MapRegressor):
         list of skaspf.fragments.Neighbor
             Empty if the end pair is unknown, so that the usual distance at this separation was predicted.
         """
+        from skaspf.fragments._fitting import vector_dtype
+
         estimators, protein = self.estimators_, as_protein(query)
         i, j = sorted((i, j))
         if not 0 <= i < j < len(protein):
@@ -189,7 +191,7 @@ class DistanceMapRegressor(MapRegressor):
         if UNKNOWN in (first, last) or (pair := (AMINO_ACIDS[first], AMINO_ACIDS[last])) not in estimators:
             return []
         search, ends = estimators[pair], np.array([[i], [j]], np.uint32)
-        vector = Chains([protein], self.scales_).vectors(ends[0], ends[1], self.max_length_, _precision(search))
+        vector = Chains([protein], self.scales_).vectors(ends[0], ends[1], self.max_length_, vector_dtype(search))
         while hasattr(search, "steps"):
             vector, search = search[:-1].transform(vector) if len(search) > 1 else vector, search[-1]
         if not hasattr(search, "kneighbors"):
@@ -214,7 +216,9 @@ class DistanceMapRegressor(MapRegressor):
 
     @cached_property
     def _default_estimators(self) -> dict[EndPair, Any]:
-        return _fit_pairs(self._library, None, self._search, self.n_jobs)[0]
+        from skaspf.fragments._fitting import fit_pairs
+
+        return fit_pairs(self._library, None, self._search, self.n_jobs)[0]
 
     @cached_property
     def _library(self) -> Library:
@@ -238,10 +242,6 @@ class DistanceMapRegressor(MapRegressor):
             warnings.warn("n_neighbors and weights are ignored with estimator=; set them on it instead", stacklevel=3)
 
 
-def _precision(estimator: Any) -> type:
-    return np.float32 if isinstance(estimator, TreeNeighborsRegressor) else np.float64
-
-
 def _upper_triangles(y: Any, proteins: list[Protein]) -> np.ndarray | None:
     """Return the targets' upper triangles, or None if the structures, which take far less room, give the same."""
     from scipy.spatial.distance import pdist, squareform
@@ -252,53 +252,3 @@ def _upper_triangles(y: Any, proteins: list[Protein]) -> np.ndarray | None:
         for protein, triangle in zip(proteins, triangles, strict=True)
     )
     return None if redundant else np.concatenate(triangles)
-
-
-def _new_regressor(estimator: Any, search: dict[str, Any], n_fragments: int, n_features: int) -> Any:
-    """Return an unfitted regressor for an end pair: the user's, or the default search."""
-    if estimator is None:
-        kind = TreeNeighborsRegressor if n_features <= MAX_FEATURES else KNeighborsRegressor
-        return kind(min(search["n_neighbors"], n_fragments), weights=search["weights"])
-    regressor = clone(estimator)
-    for name, value in regressor.get_params().items():
-        if name.endswith("random_state") and value is None:
-            regressor.set_params(**{name: 0})
-        elif name.endswith("n_neighbors") and isinstance(value, Integral) and int(value) > n_fragments:
-            regressor.set_params(**{name: n_fragments})
-    return regressor
-
-
-def _fit_pairs(
-    library: Library, estimator: Any, search: dict[str, Any], n_jobs: int | None
-) -> tuple[dict[EndPair, Any], np.ndarray]:
-    """Return a fitted regressor for each end pair in a library, and the library's distances by separation."""
-    longest = int(library.lengths.max())
-    totals, failures = {}, {}
-
-    def fit_pair(pair: EndPair) -> Any:
-        i, j, distances = library.examples(pair)
-        if not len(i):
-            return None
-        totals[pair] = separation_totals(i, j, distances, longest)
-        regressor = _new_regressor(estimator, search, len(i), library.n_features)
-        dtype = _precision(regressor)
-        try:
-            regressor.fit(library.vectors(i, j, longest, dtype), distances.astype(dtype, copy=False))
-        except ValueError as error:
-            if len(i) >= _FEW_FRAGMENTS:
-                raise
-            failures[pair] = error
-            return None
-        return regressor
-
-    estimators = for_each_pair(fit_pair, n_jobs)
-    total = sum((totals[pair] for pair in sorted(totals)), np.zeros((longest, 2)))
-    check_totals(total)
-    if failures:
-        error = failures[min(failures)]
-        if not estimators:
-            raise error
-        warnings.warn(
-            f"{len(failures)} end pairs are too rare for the estimator and count as unseen: {error}", stacklevel=3
-        )
-    return estimators, total

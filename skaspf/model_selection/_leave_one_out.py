@@ -8,7 +8,6 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import Pipeline
 
 from skaspf.core.samples import as_proteins, as_samples, object_array
-from skaspf.fragments._held_out import can_hold_out, held_out_maps
 from skaspf.model_selection._homology import homology_groups
 
 
@@ -31,7 +30,8 @@ def leave_one_out_predict(
         The chains that are held out together. By default `homology_groups`, so that no relative leaks into training.
         ``range(len(proteins))`` holds out one chain at a time.
     n_jobs : int, optional
-        How many cores to use; by default the estimator's own setting. Results do not depend on it.
+        How many cores to use. The default search runs on threads that share their memory, so unless its own
+        ``n_jobs`` is set it takes all cores; other estimators are refitted on one. Results do not depend on it.
 
     Returns
     -------
@@ -47,10 +47,12 @@ def leave_one_out_predict(
     >>> len(maps[0]) == len(proteins[0])
     True
     """
+    from skaspf.fragments._held_out import can_hold_out, held_out_maps
+
     samples = as_samples(proteins)
     labels = group_labels(samples, groups, n_jobs, estimator)
     if can_hold_out(estimator):
-        return held_out_maps(estimator, as_proteins(samples), labels, estimator.n_jobs if n_jobs is None else n_jobs)
+        return held_out_maps(estimator, as_proteins(samples), labels, n_jobs or estimator.n_jobs or -1)
     X = proteins if isinstance(proteins, list) else object_array(samples)  # a cluster knows a shared list by identity
     return cross_val_predict(estimator, X, cv=LeaveOneGroupOut().split(X, groups=labels), n_jobs=n_jobs)
 
