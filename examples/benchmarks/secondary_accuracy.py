@@ -45,6 +45,9 @@ def shipped():
     report("PHD, shipped", "CB513", lone, phd.predict(lone.X))
     report("PHD, shipped", "CB513, alignments", aligned, phd.predict(aligned.X))
     report("PHD, shipped", "RS126, alignments", rs126(), phd.predict(rs126().X), 75)
+    unrelated = aligned.where(lambda record: not record["near_rs126"])
+    tuned = PHDClassifier(init="pretrained", max_epochs=2).fit(unrelated.X, unrelated.y)
+    report("PHD, fine-tuned on CB513 less RS126's kin", "RS126, alignments", rs126(), tuned.predict(rs126().X), 75)
     for name in "phd", "nnssp":
         chains = rs126().where(lambda record, name=name: record[name])
         report(f"{name.upper()} itself, its own output", "RS126, alignments", chains, [r[name] for r in chains.records])

@@ -2,7 +2,8 @@
 
     python examples/training/secondary.py [gor] [window_network] [phd] [trace]
 
-No relative of CB513 or RS126 is trained on. The scores printed are on the SCOP validation split.
+No relative of CB513 or RS126 is trained on. The scores printed are on the SCOP validation split, which flatters PHD:
+JPred4's training set overlaps it.
 """
 
 import sys
@@ -45,20 +46,26 @@ def window_network():
     return numbered("layer", fitted(WindowNetworkClassifier(), chains.X, chains.y).layers_)
 
 
-def thinned(protein, depth, random):
-    """Return a protein with the profile of its own sequence and of `depth` more that are drawn from its profile."""
-    frequencies = protein.profile.astype(float)
-    counts = random.multinomial(depth, frequencies / frequencies.sum(axis=1, keepdims=True))
-    counts = counts + (1 + depth * random.uniform(0, 0.6)) * np.eye(21)[encode(protein.sequence), :20]
-    return replace(protein, profile=counts)
+def thinned(protein, random, *, conserved):
+    """Return a protein with the profile of a made-up alignment of up to 50 rows, drawn from its real profile.
+
+    The rows either repeat the protein's own letters to some degree, or share a few `conserved` letters in each column.
+    """
+    frequencies, own = protein.profile.astype(float), np.eye(21)[encode(protein.sequence), :20]
+    depth = int(np.exp(random.uniform(0, 4)))
+    if conserved:
+        frequencies = random.gamma(np.exp(random.uniform(-0.7, 1.8)) * frequencies + own + 1e-3)
+    else:
+        own = own * (1 + depth * random.uniform(0, 0.6))
+    return replace(protein, profile=own + random.multinomial(depth, frequencies / frequencies.sum(1, keepdims=True)))
 
 
 def phd():
-    """PSI-BLAST profiles are deep and smooth, and users' alignments often are not, so each chain comes three ways."""
-    chains = jpred4("dssp").where(lambda record: not record["near_secondary_test"])
+    """PSI-BLAST profiles are deep and smooth, but users also bring shallow alignments and lone sequences."""
+    chains, lone = jpred4("dssp").where(lambda record: not record["near_secondary_test"]), scop("train")
     random = np.random.default_rng(0)
-    shallow, deeper = ([thinned(p, random.integers(*depths), random) for p in chains.X] for depths in [(0, 3), (3, 30)])
-    model = fitted(PHDClassifier(alpha=60, max_epochs=5), chains.X + shallow + deeper, 3 * chains.y)
+    shallow = [thinned(protein, random, conserved=k % 2) for k in range(4) for protein in chains.X]
+    model = fitted(PHDClassifier(alpha=60, max_epochs=4), chains.X + shallow + lone.X, 5 * chains.y + lone.y)
     arrays = {}
     for k, (first, second) in enumerate(model.jury_):
         arrays |= numbered(f"pair{k}_first", first) | numbered(f"pair{k}_second", second)

@@ -105,7 +105,8 @@ class StateClassifier(ProteinEstimator):
     def _batches(self, X: Any) -> Iterator[list[Protein]]:
         """Yield the chains of `X` a few thousand residues at a time, which bounds memory."""
         check_is_fitted(self)
-        batch, size = [], 0
+        batch: list[Protein] = []
+        size = 0
         for protein in as_chains(X):
             if size >= _BATCH:
                 yield batch

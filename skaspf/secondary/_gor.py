@@ -9,6 +9,7 @@ from sklearn.utils import check_scalar
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
+from skaspf.io._profiles import BACKGROUND
 from skaspf.preprocessing._window import PAST_THE_END, UNITS, residue_units
 from skaspf.secondary._base import WindowClassifier
 from skaspf.secondary._network import softmax
@@ -16,6 +17,7 @@ from skaspf.secondary._shipped import shipped, starts_pretrained
 
 _N_CODES = PAST_THE_END + 1
 _SINGLE_PSEUDOCOUNT = 20
+_STRETCH = 0.75
 
 
 @public("skaspf.secondary")
@@ -135,7 +137,7 @@ class GORClassifier(WindowClassifier):
     def _look_up(self, proteins: list[Protein]) -> np.ndarray:
         """Return the information in each window of letters."""
         columns = self._columns(proteins)
-        total = sum(table.take(codes, axis=0) for table, codes in zip(self.information_, columns, strict=True))
+        total = np.sum([table.take(codes, axis=0) for table, codes in zip(self.information_, columns, strict=True)], 0)
         if self.pair_information_ is not None:
             tables = self.pair_weight * self.pair_information_.reshape(-1, _N_CODES**2, 3)
             for table, m, n in zip(tables, *np.triu_indices(self.width, 1), strict=True):
@@ -143,9 +145,18 @@ class GORClassifier(WindowClassifier):
         return total
 
     def _average(self, proteins: list[Protein]) -> np.ndarray:
-        """Return the expected information of a sequence drawn from each window of a profile."""
+        """Return the information in each window, averaged over the profile."""
         units = [residue_units(protein, use_profile=True) for protein in proteins]
-        windows = self._encoder.slide(units, UNITS[PAST_THE_END])[:]
+        average = self._expected(self._encoder.slide(units, UNITS[PAST_THE_END])[:])
+        # Averaging draws every window towards a random one, which the prior would then outweigh. The more the
+        # sequences differ, the further the average is stretched back.
+        random = self._expected(np.tile(np.append(BACKGROUND, 0), (1, self.width)))
+        identity = np.array([np.square(chain).sum() / chain.sum() if chain.any() else 1 for chain in units])
+        stretch = np.repeat(identity**-_STRETCH, list(map(len, proteins)))
+        return random + stretch[:, None] * (average - random)
+
+    def _expected(self, windows: np.ndarray) -> np.ndarray:
+        """Return the expected information of a sequence drawn from each window of frequencies."""
         known = np.flatnonzero(UNITS.any(axis=1))
         total = windows @ self.information_[:, known].reshape(-1, 3)
         if self.pair_information_ is not None:

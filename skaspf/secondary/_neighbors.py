@@ -1,21 +1,21 @@
 """States from the most similar known chains: a homologue where there is one, and else the nearest windows."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
 
-from skaspf.alignment import SequenceBank, align_sequences, substitution_matrix
-from skaspf.core.alphabet import UNKNOWN, encode
+from skaspf.alignment import SequenceBank, align_sequences
+from skaspf.core.alphabet import encode
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
 from skaspf.core.states import decode_states, encode_states
-from skaspf.io._profiles import BACKGROUND
 from skaspf.preprocessing._window import PAST_THE_END, Windows
 from skaspf.secondary._base import WindowClassifier
 from skaspf.secondary._homologues import identity_threshold
+from skaspf.secondary._similarity import residue_vectors
 
 _GAP_OPEN = 12.0  # BLAST's default costs for BLOSUM62, to which these two constants belong
 _LAMBDA, _K = 0.267, 0.041
@@ -98,7 +98,7 @@ class NeighborsClassifier(WindowClassifier):
 
     def _vectors(self, codes: np.ndarray) -> np.ndarray:
         """Return points whose dot products are the windows' similarities, with a last coordinate of zero."""
-        points = _residue_vectors(self.matrix).take(codes, axis=0).reshape(len(codes), -1)
+        points = residue_vectors(self.matrix).take(codes, axis=0).reshape(len(codes), -1)
         return np.pad(points, ((0, 0), (0, 1)))
 
     @cached_property
@@ -157,14 +157,3 @@ class NeighborsClassifier(WindowClassifier):
         if (wanted := copied < 0).any():
             probabilities[wanted] = self._vote(sequences, wanted)
         return probabilities
-
-
-@cache
-def _residue_vectors(matrix: str) -> np.ndarray:
-    """Return a vector for each residue code, whose dot products are the scores less each residue's average."""
-    centre = np.eye(UNKNOWN) - BACKGROUND / BACKGROUND.sum()
-    values, axes = np.linalg.eigh(centre @ substitution_matrix(matrix)[:UNKNOWN, :UNKNOWN] @ centre.T)
-    vectors = np.zeros((PAST_THE_END + 1, UNKNOWN), np.float32)
-    vectors[:UNKNOWN] = axes * np.sqrt(values.clip(min=0))
-    vectors[PAST_THE_END, 0] = np.linalg.norm(vectors[:UNKNOWN], axis=1).mean()  # centring left this axis empty
-    return vectors

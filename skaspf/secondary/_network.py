@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
 
 Layers = list[np.ndarray]
 """The weights of each layer in turn, with the biases as the last row."""
+Table = Callable[[Any], np.ndarray]
+"""Makes the inputs of the rows that it is asked for."""
 
 _CHUNK = 8192  # rows held in memory at once
 _MIN_STEPS = 100  # per epoch; a small training set gets small batches
@@ -31,7 +34,7 @@ def forward(layers: Layers, rows: np.ndarray) -> np.ndarray:
 
 
 def train(
-    table: Callable[[np.ndarray], np.ndarray],
+    table: Table,
     labels: np.ndarray,
     *,
     hidden: tuple[int, ...],

@@ -23,7 +23,7 @@ def trace_features(ca: np.ndarray) -> np.ndarray:
     padded[3:-3] = ca
     steps = np.diff(padded, axis=0, append=np.float32(np.nan))
     linked = norm(steps) <= MAX_CA_STEP
-    stretch = np.cumsum(~linked) - ~linked
+    stretch: np.ndarray = np.cumsum(~linked) - ~linked
 
     def at(values: np.ndarray, offset: int) -> np.ndarray:
         return values[3 + offset : 3 + offset + length]

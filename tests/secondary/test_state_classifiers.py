@@ -193,9 +193,10 @@ def test_gor_averages_information_over_an_alignment():
     alone, *others, both = GORClassifier.pretrained().predict_proba(
         [MultipleAlignment(("a",), rows[:1]), *rows, MultipleAlignment(("a", "b"), rows)]
     )
-    mean = np.sqrt(others[0] * others[1])
     assert alone == pytest.approx(others[0], abs=1e-5)
-    assert both == pytest.approx(mean / mean.sum(axis=1, keepdims=True), abs=1e-5)
+    mean = np.sqrt(others[0] * others[1])
+    assert abs(others[0] - others[1]).max() > 0.3
+    assert both == pytest.approx(mean / mean.sum(axis=1, keepdims=True), abs=0.03)
 
 
 def test_neighbours_are_the_best_scoring_windows(chains):

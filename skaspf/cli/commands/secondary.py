@@ -31,6 +31,7 @@ _CLASSIFIERS = {
     "phd": "PHDClassifier",
     "language-model": "LanguageModelClassifier",
 }
+_FOR_A_LIBRARY = {"chou-fasman": {"tables": "counted"}, "language-model": {"init": "pretrained"}}
 _SEARCHED_AT_ONCE = 256  # queries that share one pass over the database
 
 StateMethod = StrEnum("StateMethod", {name: name for name in _CLASSIFIERS})  # type: ignore[misc]
@@ -114,7 +115,7 @@ def _prepare(
 
     kind = getattr(skaspf.secondary, _CLASSIFIERS[method])
     if library:
-        classifier = kind(tables="counted") if method == "chou-fasman" else kind()
+        classifier = kind(**_FOR_A_LIBRARY.get(method, {}))
         proteins = read_structures(library, batch)
         with console.working(f"Fitting on {len(proteins):,} chains"):
             return configure(classifier.set_params(reduction=reduction), settings, jobs).fit(proteins)
@@ -122,7 +123,7 @@ def _prepare(
         raise ValueError(f"--method {method} predicts from known structures; give them with --library")
     if reduction is None and not kind._predicts_eight_states:
         raise ValueError("eight states are predicted by --method language-model alone")
-    if reduction not in (None, "dssp") and method != "chou-fasman":
+    if reduction != "dssp" and method in ("gor", "network", "phd"):
         raise ValueError(f"shipped parameters use the dssp reduction; for {reduction}, train on a --library")
     classifier = configure(kind.pretrained().set_params(reduction=reduction), settings, jobs)
     if classifier._learns():
