@@ -56,19 +56,25 @@ def tuning_domains() -> tuple[list[Domain], list[Domain]]:
     return train + validation, validation + train[::20]
 
 
-def fit_sharing_scans(methods: Iterable[str], library: list[Protein]) -> dict[str, Threader]:
-    """Fit a `Threader` for each method. Consecutive searches for one query scan the library once, not once each."""
-    threaders, scans = {method: Threader(method).fit(library) for method in methods}, {}
-    for method, threader in threaders.items():
-        first_stage = "profile" if method in ("contacts", "tree") else method
-        threader._search.scan = scans.setdefault(first_stage, lru_cache(1)(threader._search.scan))
+def remember_scan(threader: Threader) -> Threader:
+    """Make a fitted `Threader` scan once for consecutive searches that differ only in what they exclude."""
+    threader._search.scan = lru_cache(1)(threader._search.scan)
+    return threader
+
+
+def fit_sharing_scans(parameters: dict[str, dict], library: list[Protein]) -> dict[str, Threader]:
+    """Fit a `Threader` for each named set of parameters. The methods that start from "profile" take its scans."""
+    threaders = {name: remember_scan(Threader(**values).fit(library)) for name, values in parameters.items()}
+    if "profile" in threaders:
+        for name in {"contacts", "tree"} & set(threaders):
+            threaders[name]._search.scan = threaders["profile"]._search.scan
     return threaders
 
 
 def threader_scores(threader: Threader) -> Callable[[Domain], np.ndarray]:
     """Return a scoring function for `top1` that runs a fitted `Threader` once a level, without the closer relatives."""
     ids = _classification()[0]
-    threader._search.scan = lru_cache(1)(threader._search.scan)  # the levels differ only in what they exclude
+    remember_scan(threader)
 
     def score(query: Domain) -> np.ndarray:
         rows = np.full((len(LEVELS), len(ids)), -np.inf)

@@ -28,7 +28,9 @@ def other_fold_scores(threader, query, others):
 
 def main(methods):
     library, queries = tuning_domains()
-    threaders = fit_sharing_scans(methods, [domain.protein for domain in library])
+    threaders = fit_sharing_scans(
+        {method: {"method": method} for method in methods}, [domain.protein for domain in library]
+    )
     folds, scores = np.array([domain.fold for domain in library]), {method: [] for method in methods}
     for query in queries:
         for method, threader in threaders.items():

@@ -14,9 +14,10 @@ import torch
 from torch import nn
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
-from fold_protocol import FAMILY, SELF, UNRELATED, fit_sharing_scans, kinship, tuning_domains
+from fold_protocol import FAMILY, SELF, UNRELATED, kinship, remember_scan, tuning_domains
 from reference_data import scop_domains
 
+from skaspf.templates import Threader
 from skaspf.templates._combination import EDGES, FLOOR, N_BINS, separation_features, split_votes
 from skaspf.templates._evidence import N_SIGNS, covering, gather
 from skaspf.templates._shipped import FOLDER
@@ -53,7 +54,7 @@ class Combination(nn.Module):
 def examples(rng):
     """Yield each query with the evidence of several libraries."""
     library, queries = tuning_domains()
-    threader = fit_sharing_scans(["profile"], [domain.protein for domain in library])["profile"]
+    threader = remember_scan(Threader().fit([domain.protein for domain in library]))
     ids = np.array([domain.protein.id for domain in scop_domains()])
     for query in queries:
         kin = kinship(query)

@@ -55,17 +55,16 @@ def _fill(
             undeleted[k + lanes] = max(best[k] + row[k], inserted, floor)
         for k in range(size):
             deletion[k + lanes] = max(undeleted[k] - opening[k], deletion[k] - extension[k])
-        for k in range(size + lanes):
-            best[k] = max(undeleted[k], deletion[k])
         if len(trace):
             for k in range(size):
                 trace[i, k] |= _FROM_DELETION * (deletion[k + lanes] > undeleted[k + lanes]) | _DELETION_GOES_ON * (
                     deletion[k] - extension[k] > undeleted[k] - opening[k]
                 )
             for k in range(size + lanes):
-                peak_rows[k] = i + 1 if best[k] > peak[k] else peak_rows[k]
+                peak_rows[k] = i + 1 if max(undeleted[k], deletion[k]) > peak[k] else peak_rows[k]
         for k in range(size + lanes):
-            peak[k] = max(peak[k], best[k])
+            score = max(undeleted[k], deletion[k])
+            best[k], peak[k] = score, max(peak[k], score)
 
 
 @njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})

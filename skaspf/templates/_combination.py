@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skaspf.core.contacts import MIN_SEPARATION
-from skaspf.core.distogram import LDDT_RADIUS, LDDT_TOLERANCES, Distogram
+from skaspf.core.distogram import LDDT_RADIUS, Distogram
 from skaspf.templates._evidence import Evidence
 from skaspf.templates._shipped import shipped
 
@@ -96,20 +96,15 @@ def summarize(evidence: Evidence, cutoff: float) -> Summary:
     maps, kept, near = np.zeros((3, length, length), np.float32), 0.0, 0.0
     np.fill_diagonal(maps[1], 1)
     for i, j, probabilities, distances, weights in _blocks(evidence):
-        block = Distogram(probabilities[:, None], EDGES)
-        medians = _medians(probabilities)
+        # The pairs stand in one row of a distogram, after a spare one that takes the place of the diagonal.
+        block = Distogram(np.vstack([probabilities[:1], probabilities])[None], EDGES)
+        best = block.median()
+        medians = best[0, 1:]
         # Bins are coarse, so the hits that agree with the median sharpen it: an exact template gives its own map.
         pull = weights * np.exp(-np.square((distances - medians) / (0.3 + 0.05 * medians)))
-        best = ((pull * distances).sum(axis=0) + 3 * medians) / (pull.sum(axis=0) + 3)
-        errors = abs(CENTRES - best[:, None])
-        maps[:, i, j] = maps[:, j, i] = best, block.contacts(cutoff)[:, 0], (probabilities * errors).sum(axis=1)
-        counted = probabilities[j - i >= MIN_SEPARATION][:, CENTRES < LDDT_RADIUS]
-        errors = errors[j - i >= MIN_SEPARATION][:, CENTRES < LDDT_RADIUS]
-        kept += np.mean([(counted * (limit + 0.5 - errors).clip(0, 1)).sum() for limit in LDDT_TOLERANCES])
-        near += counted.sum()
+        best[0, 1:] = ((pull * distances).sum(axis=0) + 3 * medians) / (pull.sum(axis=0) + 3)
+        maps[:, i, j] = maps[:, j, i] = np.vstack([best, block.contacts(cutoff), block.expected_error(best)])[:, 1:]
+        counted = j - i >= MIN_SEPARATION
+        kept += block.expected_preserved(best)[0, 1:][counted].sum()
+        near += block.contacts(LDDT_RADIUS)[0, 1:][counted].sum()
     return Summary(maps[0], maps[1], maps[2], float(kept / near) if near else 0.0)
-
-
-def _medians(probabilities: np.ndarray) -> np.ndarray:
-    # A leading copy of the first row takes the zero that `median` writes on the diagonal.
-    return Distogram(np.vstack([probabilities[:1], probabilities])[:, None], EDGES).median()[1:, 0]

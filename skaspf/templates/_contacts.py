@@ -19,8 +19,6 @@ class ContactSearch(ProfileSearch):
     last alignment placed them, which leaves a problem for dynamic programming.
     """
 
-    n_candidates = 30
-
     def terms(self, codes: np.ndarray, structure: Structure) -> Terms:
         """Return a template's weighted energies, less what the query's residues would have there in any order."""
         terms = self.threader.potential_._terms(structure)
@@ -46,4 +44,4 @@ class ContactSearch(ProfileSearch):
             profile_score = frozen.score + float(field[*frozen.pairs.T].sum())
             found.append(Alignment(frozen.pairs, profile_score - terms.energy(placed)))
         best = max(found, key=lambda alignment: alignment.score)
-        return Match(best, float(scan.z_scores[index] + (best.score - first.score) / scan.spread), optimal=False)
+        return Match(best, self.first_score(scan, index) + (best.score - first.score) / scan.spread, optimal=False)

@@ -5,16 +5,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from skaspf.alignment import align_sequences
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.templates import _columns as columns
 from skaspf.templates._network import LETTERS, N_CONTEXT, run_network, template_features
-from skaspf.templates._search import Search
+from skaspf.templates._search import Match, Scan, Search
 from skaspf.templates._shipped import shipped
 from skaspf.templates._structure import Structure
 
 if TYPE_CHECKING:
     from skaspf.templates._threader import Threader
+
+SEQUENCE_WEIGHT = 1.3
+_Z_PER_NAT = 0.08  # what the evidence of a plain sequence alignment adds, at a sequence weight of 1
+_LAMBDA, _K = 0.267, 0.041  # Karlin–Altschul constants of gapped BLOSUM62
 
 
 @dataclass
@@ -22,7 +27,7 @@ class ProfileScoring:
     """Makes the profile's vectors, which hold 20 letters, 3 states and, with the networks, their context."""
 
     environment_scores: np.ndarray = field(default_factory=lambda: shipped("tables")["environments"])
-    sequence_weight: float = 1
+    sequence_weight: float = SEQUENCE_WEIGHT
     secondary_weight: float = 1
     network_weight: float = 1
     core_gap_factor: float = columns.CORE_GAP_FACTOR
@@ -51,6 +56,8 @@ class ProfileScoring:
 class ProfileSearch(Search):
     """The ``"profile"`` method."""
 
+    n_candidates = 20
+
     def __init__(self, threader: "Threader") -> None:
         self.scoring = ProfileScoring(
             threader.environment_scores_,
@@ -67,3 +74,12 @@ class ProfileSearch(Search):
 
     def query_vectors(self, query: Protein) -> np.ndarray:
         return self.scoring.query(query)
+
+    def first_score(self, scan: Scan, index: int) -> float:
+        """Return the scan's z-score, raised if the sequences alone align well. That tells close relatives from far."""
+        a, b = scan.query.sequence, self.library[index].sequence
+        nats = _LAMBDA * align_sequences(a, b).score - np.log(_K * len(a) * len(b))
+        return float(scan.z_scores[index] + _Z_PER_NAT * self.scoring.sequence_weight * max(nats, 0))
+
+    def match(self, scan: Scan, index: int) -> Match:
+        return Match(self.bank.align(scan.vectors, index), self.first_score(scan, index))

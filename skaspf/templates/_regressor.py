@@ -1,6 +1,7 @@
 """Distance maps from threaded templates."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self, TypeVar
@@ -23,6 +24,7 @@ from skaspf.templates._targets import as_template
 from skaspf.templates._threader import Threader, excluded_ids
 
 T = TypeVar("T")
+_MOST_PAIRS_REMEMBERED = 30_000_000  # 360 MB
 
 
 @public("skaspf")
@@ -88,26 +90,41 @@ class TemplateRegressor(MapRegressor):
         return self
 
     @cached_property
-    def _remembered(self) -> list[tuple[Any, list[list[Hit]]]]:
-        """The last batch's hits, since scorers and reports ask for several outputs in turn."""
-        return [(None, [])]
+    def _last(self) -> dict[str, tuple[Any, Any]]:
+        """The last batch's results under their keys, since scorers and reports ask for several outputs in turn."""
+        return {}
 
-    def _each(self, function: Callable[..., T], *columns: Iterable[Any]) -> list[T]:
-        return Parallel(self.n_jobs, prefer="threads")(delayed(function)(*row) for row in zip(*columns, strict=True))
+    def _remembered(self, name: str, key: Any, compute: Callable[[], T]) -> T:
+        known, value = self._last.get(name, (None, None))
+        if known != key:
+            self._last[name] = key, (value := compute())
+        return value
 
-    def _hits(self, X: Any, exclude: Iterable[str]) -> tuple[list[Protein], list[list[Hit]]]:
+    def _each(self, function: Callable[..., T], rows: Iterable[tuple]) -> list[T]:
+        return Parallel(self.n_jobs, prefer="threads")(delayed(function)(*row) for row in rows)
+
+    def _hits(self, X: Any, exclude: Iterable[str]) -> list[tuple[Protein, list[Hit]]]:
         check_is_fitted(self)
         queries, ids, depth, threader = as_proteins(X), excluded_ids(exclude), self.n_templates, self.threader_
-        key, hits = self._remembered[0]
-        if key != (queries, ids, depth):
-            found = self._each(lambda query: threader.search(query, HITS_PER_TEMPLATE * depth, exclude=ids), queries)
-            hits = [covering(candidates, depth) for candidates in found]
-            self._remembered[0] = (queries, ids, depth), hits
-        return queries, hits
+
+        def search(query: Protein) -> tuple[Protein, list[Hit]]:
+            return query, covering(threader.search(query, HITS_PER_TEMPLATE * depth, exclude=ids), depth)
+
+        return self._remembered("hits", (queries, ids, depth), lambda: self._each(search, zip(queries, strict=True)))
 
     def _summaries(self, X: Any, exclude: Iterable[str], field: str, cutoff: float = CUTOFF) -> np.ndarray:
-        index = Summary._fields.index(field)
-        return object_array(self._each(lambda *both: summarize(gather(*both), cutoff)[index], *self._hits(X, exclude)))
+        found = self._hits(X, exclude)
+
+        def summary(query: Protein, hits: list[Hit]) -> Summary:
+            return summarize(gather(query, hits), cutoff)
+
+        def wanted(whole: Summary) -> Any:
+            return copy(getattr(whole, field))
+
+        if sum(len(query) ** 2 for query, _ in found) > _MOST_PAIRS_REMEMBERED:
+            return object_array(self._each(lambda *both: wanted(summary(*both)), found))
+        summaries = self._remembered("summaries", (found, cutoff), lambda: self._each(summary, found))
+        return object_array(map(wanted, summaries))
 
     def predict(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
         """Return an object array of L × L distance maps, in Å."""
@@ -127,8 +144,8 @@ class TemplateRegressor(MapRegressor):
 
     def predict_distogram(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
         """Return an object array with a `skaspf.Distogram` of 32 bins for each protein."""
-        return object_array(self._each(lambda *both: distogram(gather(*both)), *self._hits(X, exclude)))
+        return object_array(self._each(lambda *both: distogram(gather(*both)), self._hits(X, exclude)))
 
     def predict_templates(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
         """Return an object array with the list of hits behind each map, best first."""
-        return object_array(map(list, self._hits(X, exclude)[1]))
+        return object_array(list(hits) for _, hits in self._hits(X, exclude))

@@ -83,7 +83,7 @@ def _bank(columns: Sequence[Columns]) -> TemplateBank:
 def _decoys(templates: Sequence[Columns]) -> list[Columns]:
     """Return templates that are related to nothing, but keep the make-up and the rhythm of those in the library.
 
-    Each is put together from reversed pieces of one real template, so a library of one gives enough of them.
+    Each is put together from random pieces of one real template, so a library of one gives enough of them.
     """
     rng = np.random.default_rng(0)
     by_length = sorted(templates, key=lambda columns: len(columns.vectors))
@@ -92,7 +92,7 @@ def _decoys(templates: Sequence[Columns]) -> list[Columns]:
         source = by_length[k * len(templates) // _N_DECOYS]
         size = len(source.vectors)
         length = int(np.clip(size, 2 * _DECOY_LENGTHS[0], _DECOY_LENGTHS[1]) * 2 ** rng.uniform(-1, 0.6))
-        ends = rng.integers(size, size=(length // _DECOY_PIECE + 1, 1))
-        positions = (ends - np.arange(_DECOY_PIECE)).ravel()[:length] % size
+        starts = rng.integers(size, size=(length // _DECOY_PIECE + 1, 1))
+        positions = (starts + np.arange(_DECOY_PIECE)).ravel()[:length] % size
         decoys.append(Columns(*(part[positions] if np.ndim(part) else part for part in source)))  # type: ignore
     return decoys

@@ -22,7 +22,7 @@ from skaspf.templates._counts import environment_scores
 from skaspf.templates._embedding import EmbeddingSearch
 from skaspf.templates._hit import Hit
 from skaspf.templates._potential import KnowledgePotential
-from skaspf.templates._profile import ProfileSearch
+from skaspf.templates._profile import SEQUENCE_WEIGHT, ProfileSearch
 from skaspf.templates._search import Search
 from skaspf.templates._sequence import SequenceSearch
 from skaspf.templates._shipped import is_pretrained, shipped
@@ -57,10 +57,10 @@ class Threader(ProteinEstimator):
         template's 3D profile. ``"contacts"`` realigns and rescores the profile's best templates with a potential.
         ``"tree"`` does that exactly, placing whole helices and strands. ``"embedding"`` aligns by what a language
         model makes of each residue: it is the most sensitive, needs no structures, and needs the ``esm`` extra.
-    sequence_weight, secondary_weight, network_weight : float, default=1.0
+    sequence_weight, secondary_weight, network_weight : float, default=1.3, 1.0 and 1.0
         What the profile adds to its 18 environments: sequence similarity, predicted secondary structure, and scores
         and gap costs from two small shipped networks. All three at 0 give the textbook method.
-    contact_weight : float, default=1.0
+    contact_weight : float, default=0.5
         The weight of the potential in ``"contacts"`` and ``"tree"``.
     potential : {"distance", "contact", "single"} or KnowledgePotential, default="distance"
         A kind of `KnowledgePotential`, or one with settings of your own, a copy of which is fitted on the library.
@@ -72,8 +72,8 @@ class Threader(ProteinEstimator):
     core_gap_factor : float, default=2.0
         How many times dearer a gap is inside a template's helices and strands.
     n_candidates : int, optional
-        How many of the scan's best templates are rescored, if that is more than the hits asked for. By default 30
-        for ``"contacts"`` and 5 for ``"tree"``.
+        How many of the scan's best templates are rescored, if that is more than the hits asked for. By default 20
+        for ``"profile"`` and ``"contacts"``, and 5 for ``"tree"``.
     budget : int, default=10_000_000
         The most table entries that ``"tree"`` may hold for one template; memory stays under about 50 bytes for each.
         A hit that would need more has ``optimal=False``.
@@ -109,10 +109,10 @@ class Threader(ProteinEstimator):
         self,
         method: str = "profile",
         *,
-        sequence_weight: float = 1.0,
+        sequence_weight: float = SEQUENCE_WEIGHT,
         secondary_weight: float = 1.0,
         network_weight: float = 1.0,
-        contact_weight: float = 1.0,
+        contact_weight: float = 0.5,
         potential: str | KnowledgePotential = "distance",
         matrix: str = "BLOSUM62",
         gap_open: float | None = None,

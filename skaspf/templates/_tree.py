@@ -149,4 +149,4 @@ class TreeSearch(ContactSearch):
         graph = CoreGraph(cores, scores, gaps, self.terms(codes, structure), codes)
         alignment, optimal = graph.solve(guide.pairs, self.threader.budget)
         change = _SHARE_OF_SCORE * (alignment.score - guide.score) / scan.spread
-        return Match(alignment, float(scan.z_scores[index] + change), optimal)
+        return Match(alignment, self.first_score(scan, index) + change, optimal)
