@@ -25,6 +25,7 @@ from skaspf.geometry import build_model, ca_rmsd, map_violations
 from skaspf.geometry._embedding import landmark_scaling
 from skaspf.metrics import distance_lddt, distance_mae
 from skaspf.model_selection import leave_one_out_predict
+from skaspf.report._words import LEVELS, level_indices
 
 
 def tm_score(points, true_points, realign=False):
@@ -32,7 +33,9 @@ def tm_score(points, true_points, realign=False):
     seen = ~np.isnan(true_points[:, 0])
     letters = "A" * seen.sum()
     pairing = None if realign else [letters, letters]
-    return tm_align(points[seen].astype(float), true_points[seen].astype(float), letters, letters, pairing).tm_norm_chain2
+    return tm_align(
+        points[seen].astype(float), true_points[seen].astype(float), letters, letters, pairing
+    ).tm_norm_chain2
 
 
 def scaling_scores(distances, protein):
@@ -96,7 +99,7 @@ def predicted_maps(proteins, each):
 
     confidence = np.array([model.confidence.mean() for model in models])
     lddt, tm = distance_lddt(proteins, refined, average=None), rows["build_model from distograms"]
-    bands = {f"{low} to {high}": (confidence >= low) & (confidence < high) for low, high in BANDS}
+    bands = {level.name: level_indices(confidence) == k for k, level in enumerate(LEVELS)}
     table(
         ["mean confidence", "chains", "lDDT", "TM-score", "share above 0.5"],
         [[name, b.sum(), lddt[b].mean(), tm[b].mean(), (tm[b] > 0.5).mean()] for name, b in bands.items() if b.any()],
@@ -104,14 +107,11 @@ def predicted_maps(proteins, each):
     )
 
 
-BANDS = [(0.7, 1), (0.5, 0.7), (0.35, 0.5), (0, 0.35)]
-
-
 def paper_maps(proteins, each):
-    library = [domain.protein for domain in scop_domains("train")]
+    library = [domain.protein for domain in scop_domains("train")[::5]]
     protocols = {
         "trained on the other chains": leave_one_out_predict(DistanceMapRegressor(), proteins),
-        "trained on SCOP train": DistanceMapRegressor().fit(library).predict(proteins),
+        "trained on a fifth of SCOP train": DistanceMapRegressor().fit(library).predict(proteins),
     }
     for name, maps in protocols.items():
         refined = [model.distance_map() for model in each(build_model, maps, [p.sequence for p in proteins])]

@@ -66,7 +66,10 @@ def main():
     labels = clusters.predict(on_circles(angles[known]))
     held_codes, held_distances, held_angles = examples(scop_domains("validation")[::4])
     held = np.isfinite(held_angles).all(axis=1)
-    held_inputs, held_labels = blurred(held_codes, held_distances)[held], clusters.predict(on_circles(held_angles[held]))
+    held_inputs, held_labels = (
+        blurred(held_codes, held_distances)[held],
+        clusters.predict(on_circles(held_angles[held])),
+    )
 
     network = MLPClassifier((128, 128), batch_size=512, learning_rate_init=0.002, random_state=0)
     for epoch in range(N_EPOCHS):

@@ -1,6 +1,5 @@
 """From a distance map or a distogram to a model."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -18,7 +17,7 @@ from skaspf.geometry._checks import as_symmetric_map
 from skaspf.geometry._confidence import expected_lddt
 from skaspf.geometry._restraints import restrain
 
-N_STARTS = 4
+N_STARTS = 3
 
 RandomState = int | np.random.RandomState | None
 
@@ -68,7 +67,7 @@ def build_model(
     errors : array-like of shape (L, L), optional
         The expected absolute error of each distance in Å, as ``predict_error`` gives it. Without errors or
         distributions, a map is trusted as far as it agrees with itself.
-    n_starts : int, default=4
+    n_starts : int, default=3
         How many starting shapes to try, each in both hands.
     random_state : int, RandomState or None, default=0
         Seeds the starting shapes.
@@ -103,13 +102,3 @@ def build_model(
     atoms[codes == AMINO_ACIDS.index("G"), CB] = np.nan
     model = replace(protein, coordinates=atoms)
     return replace(model, confidence=expected_lddt(model.cb, restraints))
-
-
-def evidence(estimator: Any, proteins: list[Protein]) -> Iterator[dict[str, Any]]:
-    """Yield the arguments of `build_model` that hold all that a bare estimator knows, a protein at a time."""
-    for protein in proteins:
-        if hasattr(estimator, "predict_distogram"):
-            yield {"distance_map": estimator.predict_distogram([protein])[0], "sequence": protein}
-        else:
-            errors = estimator.predict_error([protein])[0] if hasattr(estimator, "predict_error") else None
-            yield {"distance_map": estimator.predict([protein])[0], "sequence": protein, "errors": errors}

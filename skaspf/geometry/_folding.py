@@ -1,5 +1,8 @@
 """The search for the backbone that best satisfies a set of restraints."""
 
+from operator import itemgetter
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -9,10 +12,22 @@ from skaspf.geometry import _torsions
 from skaspf.geometry._minimize import minimize
 from skaspf.geometry._peptides import SITES, atoms_of, place_sites, state_from_torsions, state_gradient
 from skaspf.geometry._restraints import Curves, Restraints
+from skaspf.geometry._superposition import best_fit
 from skaspf.geometry._terms import CONTACT_RANGE, bond_energy, contact_energy, pair_energy, torsion_energy
 
-Q = dict(rama=2.0, rep=5.0, hb=2.0, stiff=30.0, n0=40, n1=60, n2=150, n3=100, win=5, starts=2, jitter=0.5, rama1=1.0, rep1=0.1, first="wells", keep=1)
-_SKIN = 2.0
+
+class Stage(NamedTuple):
+    n_steps: int
+    stiffness: float
+    repulsion: float
+
+
+_SEARCH = Stage(60, 10.0, 0.1), Stage(150, 30.0, 5.0)  # at first the chain stretches, and passes through itself
+_FINISH = Stage(100, 300.0, 20.0), Stage(50, 5000.0, 300.0)
+_TORSION_WEIGHT, _HYDROGEN_BOND_DEPTH = 2.0, 1.5
+_JITTER = 0.5  # how much of the fourth to sixth axes of the embedding a later start mixes in
+_PIECE = 5  # residues
+_SKIN = 2.0  # Å by which the list of neighbours reaches further than it must
 
 
 def settle(points: np.ndarray, curves: Curves, n_steps: int) -> np.ndarray:
@@ -20,34 +35,34 @@ def settle(points: np.ndarray, curves: Curves, n_steps: int) -> np.ndarray:
 
     def energy(points: np.ndarray) -> tuple[float, np.ndarray]:
         gradient = np.zeros_like(points)
-        return pair_energy(points, gradient, curves.ends, curves.placement, curves.knots), gradient
+        return pair_energy(points, gradient, *curves), gradient
 
     return minimize(energy, np.ascontiguousarray(points), n_steps)[1]
 
 
 class Chain:
-    """A sequence, with what is known of its torsions."""
+    """A sequence under restraints, with what they say about its torsions."""
 
-    def __init__(self, codes: np.ndarray, basin_probabilities: np.ndarray) -> None:
+    def __init__(self, codes: np.ndarray, restraints: Restraints) -> None:
         self.has_cb = (codes != AMINO_ACIDS.index("G")).astype(np.uint8)
         self.has_h = (codes != AMINO_ACIDS.index("P")).astype(np.uint8)
         self.points = (np.arange(1, len(codes) + 1) * SITES + np.where(self.has_cb, CB, CA)).astype(np.uint32)
-        self.tables = _torsions.ramachandran_tables(basin_probabilities)
+        ends, *rest = restraints.curves()
+        self.curves = Curves(np.column_stack([self.points[ends[:, :2]], ends[:, 2]]), *rest)
+        self.tables = _torsions.ramachandran_tables(_torsions.features(codes, *restraints.near_diagonal()))
         self.likeliest = state_from_torsions(_torsions.likeliest(self.tables))
 
     def lay_along(self, points: np.ndarray) -> np.ndarray:
         """Return a state through the points: the mean of short pieces of the likeliest chain, each superposed."""
-        length, width = len(points), min(Q["win"], len(points))
-        spans = np.arange(length - width + 1)[:, None] + np.arange(width + 2)
-        pieces, targets = place_sites(self.likeliest)[self.points][spans[:, :-2]], points[spans[:, :-2]]
-        centres, goals = pieces.mean(axis=1, keepdims=True), targets.mean(axis=1, keepdims=True)
-        left, _, right = np.linalg.svd((pieces - centres).mT @ (targets - goals))
-        left[:, :, 2] *= np.linalg.det(left @ right)[:, None]
-        rotations = left @ right
-        misfits = np.square((pieces - centres) @ rotations + goals - targets).mean(axis=(1, 2))
+        length, width = len(points), min(_PIECE, len(points))
+        trace_rows = np.arange(length - width + 1)[:, None] + np.arange(width + 2)
+        residues, side_rows = trace_rows[:, :-2], trace_rows[:, :-1] + length + 2
+        pieces = place_sites(self.likeliest)[self.points][residues]
+        rotations, shifts = best_fit(pieces, points[residues], np.ones(width))
+        misfits = np.square(pieces @ rotations + shifts - points[residues]).mean(axis=(1, 2))
 
-        rows = np.hstack([spans, spans[:, :-1] + length + 2])
-        moved = np.hstack([(self.likeliest[spans] - centres) @ rotations + goals, self.likeliest[rows[:, width + 2 :]] @ rotations])
+        rows = np.hstack([trace_rows, side_rows])
+        moved = np.hstack([self.likeliest[trace_rows] @ rotations + shifts, self.likeliest[side_rows] @ rotations])
         middles = np.concatenate([np.hanning(width + 4)[1:-1], np.hanning(width + 3)[1:-1]]) ** 2
         weights = middles / (0.1 + misfits[:, None])
         state = np.zeros_like(self.likeliest)
@@ -56,10 +71,9 @@ class Chain:
         state[length + 2 :] /= np.linalg.norm(state[length + 2 :], axis=1, keepdims=True)
         return state
 
-    def relax(self, state: np.ndarray, curves: Curves, n_steps: int, stiffness: float, repulsion: float, rama) -> tuple[float, np.ndarray]:
-        """Return the energy and the state after some steps of minimisation."""
-        ends = np.column_stack([self.points[curves.ends[:, :2]], curves.ends[:, 2]])
-        listed_at, neighbours = np.inf, None
+    def relax(self, state: np.ndarray, stages: tuple[Stage, ...]) -> tuple[float, np.ndarray]:
+        """Return the energy and the state after minimising through some stages."""
+        listed_at, neighbours = np.array(np.inf), np.empty((0, 2), np.intp)
 
         def energy(state: np.ndarray) -> tuple[float, np.ndarray]:
             nonlocal listed_at, neighbours
@@ -69,33 +83,26 @@ class Chain:
             sites = place_sites(state)
             gradient = np.zeros_like(sites)
             total = (
-                pair_energy(sites, gradient, ends, curves.placement, curves.knots)
-                + bond_energy(sites, gradient, stiffness)
-                + torsion_energy(sites, gradient, self.tables, rama)
-                + contact_energy(sites, gradient, neighbours, self.has_cb, self.has_h, repulsion, Q["hb"])
+                pair_energy(sites, gradient, *self.curves)
+                + bond_energy(sites, gradient, stage.stiffness)
+                + torsion_energy(sites, gradient, self.tables, _TORSION_WEIGHT)
+                + contact_energy(
+                    sites, gradient, neighbours, self.has_cb, self.has_h, stage.repulsion, _HYDROGEN_BOND_DEPTH
+                )
             )
             return total, state_gradient(state, sites, gradient)
 
-        return minimize(energy, state, n_steps)
+        for stage in stages:
+            value, state = minimize(energy, state, stage.n_steps)
+        return value, state
 
 
-def fold(codes, restraints: Restraints, rng, n_starts=None, log=None):
-    r = restraints
-    chain = Chain(codes, _torsions.basin_probabilities(_torsions.features(codes, _torsions.windows(r.distance_map), r.local_errors())))
-    wells, curves = r.wells(), r.curves()
-    axes = r.embedding(6)
-    first = wells if Q["first"] == "wells" else curves
-    found = []
-    for k in range(n_starts or Q["starts"]):
-        proj = np.eye(6, 3)
-        if k: proj[3:] = rng.normal(0, Q["jitter"], (3, 3))
-        points = settle(axes @ proj + rng.normal(0, 0.1, (len(codes), 3)), wells, Q["n0"])
-        if log is not None and not k: log["mds"], log["points"] = axes[:, :3], points
-        for hand in (1, -1):
-            state = chain.lay_along(points * hand)
-            _, state = chain.relax(state, first, Q["n1"], Q["stiff"] / 3, Q["rep1"], Q["rama"] * Q["rama1"])
-            found.append(chain.relax(state, curves, Q["n2"], Q["stiff"], Q["rep"], Q["rama"]))
-    if log is not None: log["all"] = [(e, atoms_of(s)) for e, s in found]
-    state = min(found, key=lambda f: f[0])[1]
-    state = chain.relax(state, curves, Q["n3"], Q["stiff"] * 10, Q["rep"] * 4, Q["rama"])[1]
-    return atoms_of(chain.relax(state, curves, 50, 5000.0, 300.0, Q["rama"])[1])
+def fold(codes: np.ndarray, restraints: Restraints, rng: np.random.Generator, n_starts: int) -> np.ndarray:
+    """Return the L × 5 × 3 atoms of the backbone of least energy, from several starts in both hands."""
+    chain, wells, axes = Chain(codes, restraints), restraints.wells(), restraints.embedding(6)
+    candidates = []
+    for start in range(n_starts):
+        projection = np.vstack([np.eye(3), rng.normal(0, _JITTER if start else 0, (3, 3))])
+        points = settle(axes @ projection + rng.normal(0, 0.1, (len(codes), 3)), wells, 40)
+        candidates += [chain.relax(chain.lay_along(hand * points), _SEARCH) for hand in (1, -1)]
+    return atoms_of(chain.relax(min(candidates, key=itemgetter(0))[1], _FINISH)[1])

@@ -1,6 +1,6 @@
 """Models, and maps that a real chain could have, from any estimator of distance maps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.samples import as_proteins, object_array
 from skaspf.core.saving import public
-from skaspf.geometry._build import N_STARTS, RandomState, build_model, evidence
+from skaspf.geometry._build import N_STARTS, RandomState, build_model
 from skaspf.metrics._scorer import unwrap
+
+_LONGEST_DISTOGRAM = 2000  # past this one takes gigabytes, so the map and its errors stand in
 
 
 def _inner_has(method: str) -> Callable[["DistanceMapRefiner"], bool]:
@@ -38,7 +40,7 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
     ----------
     estimator : estimator of distance maps
         It may be a pipeline or a search. If it is ready to predict, so is the refiner; `fit` fits a clone.
-    n_starts : int, default=4
+    n_starts : int, default=3
         How many starting shapes to try for each model, each in both hands.
     random_state : int, RandomState or None, default=0
         Seeds the starting shapes.
@@ -87,16 +89,21 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
         check_is_fitted(self)
         return unwrap(getattr(self, "estimator_", self.estimator), X)
 
+    def _evidence(self, X: Any) -> Iterator[dict[str, Any]]:
+        """Yield the arguments of `build_model` that hold all that the estimator knows, a protein at a time."""
+        estimator, X = self._inner(X)
+        for protein in as_proteins(X):
+            if hasattr(estimator, "predict_distogram") and len(protein) <= _LONGEST_DISTOGRAM:
+                known = {"distance_map": estimator.predict_distogram([protein])[0]}
+            else:
+                errors = estimator.predict_error([protein])[0] if hasattr(estimator, "predict_error") else None
+                known = {"distance_map": estimator.predict([protein])[0], "errors": errors}
+            yield known | {"sequence": protein, "n_starts": self.n_starts, "random_state": self.random_state}
+
     def predict_models(self, X: Any) -> np.ndarray:
         """Return a 1-D object array with a model of each protein, as `skaspf.geometry.build_model` gives it."""
-        estimator, X = self._inner(X)
-        proteins = as_proteins(X)
-        return object_array(
-            Parallel(self.n_jobs if len(proteins) > 1 else 1)(
-                delayed(build_model)(**arguments, n_starts=self.n_starts, random_state=self.random_state)
-                for arguments in evidence(estimator, proteins)
-            )
-        )
+        builds = (delayed(build_model)(**arguments) for arguments in self._evidence(X))
+        return object_array(Parallel(self.n_jobs, prefer="threads")(builds))
 
     def predict(self, X: Any) -> np.ndarray:
         """Return a 1-D object array with the L × L map of each protein's model, in Å."""
@@ -113,6 +120,12 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
         """Return the estimator's own expected lDDT for each protein. A model has one for each residue."""
         estimator, X = self._inner(X)
         return estimator.predict_confidence(X)
+
+
+def as_refiner(estimator: Any, X: Any) -> tuple[DistanceMapRefiner, Any]:
+    """Return the refiner inside any pipelines and searches, or else a default one, and `X` as it arrives there."""
+    estimator, X = unwrap(estimator, X)
+    return estimator if isinstance(estimator, DistanceMapRefiner) else DistanceMapRefiner(estimator), X
 
 
 def predict_models(estimator: Any, X: Any) -> np.ndarray:
@@ -136,6 +149,5 @@ def predict_models(estimator: Any, X: Any) -> np.ndarray:
     >>> predict_models(DistanceMapRegressor().fit(load_sample()[:7]), ["MKTAYIAKQRQISFVK"])[0]
     Protein('sequence_1', 16 residues, 16 observed)
     """
-    estimator, X = unwrap(estimator, X)
-    refiner = estimator if isinstance(estimator, DistanceMapRefiner) else DistanceMapRefiner(estimator)
+    refiner, X = as_refiner(estimator, X)
     return refiner.predict_models(X)

@@ -1,6 +1,7 @@
 """Predicted distances as energy curves over pairs of residues."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,17 +9,22 @@ from skaspf.core.distogram import LDDT_RADIUS, Distogram
 from skaspf.geometry._embedding import landmark_scaling, spread_out
 from skaspf.geometry._torsions import windows
 
-P = dict(alpha=1.0, beta=0.1, floor=1e-3, far=0.3, w=1.0, near=15.0, knot=0.5, wm=1.0, ep=1.0, es=0.0, partners=80)
+_CB_STEP = 5.4  # Å between the Cβ atoms of consecutive residues
+_LEAST_ERROR = 0.25  # Å
+_PAIRS_PER_RESIDUE = 80  # of the near, and of the far
 
-CB_STEP = 5.4
-"""The usual distance in Å between the Cβ atoms of consecutive residues."""
+# A distogram's curves. The weights were chosen on SCOP validation domains.
+_KNOT_STEP = 0.5  # Å
+_LEAST_DENSITY = 1e-3
+_BACKGROUND_EXPONENT = 0.5
+_ERROR_WEIGHT = 0.3
+_FAR_WEIGHT = 0.3  # far pairs are many, and mostly repeat one another
 
 _MISSES = np.arange(-8, 8.1, 0.25)  # in units of a distance's error
 _LOSS = np.sqrt(1 + np.array([_MISSES, _MISSES.clip(max=0)]) ** 2).astype(np.float32)  # for a distance; for a bound
 
 
-@dataclass(frozen=True)
-class Curves:
+class Curves(NamedTuple):
     """The arguments of `pair_energy`, with residues for points."""
 
     ends: np.ndarray
@@ -56,8 +62,7 @@ class Restraints:
     def wells(self) -> Curves:
         """Return one well for each pair, as wide as its error, with straight sides that forgive a wrong distance."""
         step = (_MISSES[1] - _MISSES[0]) * self.errors
-        weights = P["wm"] * self.errors ** (1 - P["ep"])
-        placement = self.distances + _MISSES[0] * self.errors, 1 / step, weights
+        placement = self.distances + _MISSES[0] * self.errors, 1 / step, 1
         return self._curves(self.distances >= self.horizon, placement, _LOSS)
 
     def curves(self) -> Curves:
@@ -65,19 +70,19 @@ class Restraints:
         if self.distogram is None:
             return self.wells()
         probabilities, edges, centres = self.distogram.probabilities[0], self.distogram.edges, self.distogram.centres
-        grid = np.arange(0, self.horizon + 3, P["knot"])
+        grid = np.arange(0, self.horizon + 3, _KNOT_STEP)
         widths = np.diff(edges)
         widths[-1] = max(widths[-1], self.horizon / 2)  # the last bin is open
         to_density = np.array([np.interp(grid, centres, unit, left=0) for unit in np.diag(1 / widths)], np.float32)
         to_loss = np.abs(grid - centres[:, None])
         to_loss[-1] = (self.horizon - grid).clip(min=0)
         # More pairs lie far apart than close whatever the fold, so a likelihood counts against that background.
-        background = P["alpha"] * np.log(grid.clip(3, self.horizon))
-        knots = background.astype("f4") - np.log(probabilities @ to_density + P["floor"])
+        background = _BACKGROUND_EXPONENT * np.log(grid.clip(3, self.horizon))
+        knots = background.astype("f4") - np.log(probabilities @ to_density + _LEAST_DENSITY)
         # The expected error keeps a slope where the likelihood is flat.
-        knots += (P["beta"] * probabilities / self.errors[:, None]) @ to_loss.astype("f4")
-        weights = P["w"] * (P["far"] + (1 - P["far"]) * self.distogram.contacts(P["near"])[0]) * self.errors ** -P["es"]
-        return self._curves(np.arange(len(knots)), (0, 1 / P["knot"], weights), knots)
+        knots += (_ERROR_WEIGHT * probabilities / self.errors[:, None]) @ to_loss.astype("f4")
+        weights = _FAR_WEIGHT + (1 - _FAR_WEIGHT) * self.distogram.contacts(LDDT_RADIUS)[0]
+        return self._curves(np.arange(len(knots)), (0, 1 / _KNOT_STEP, weights), knots)
 
     def embedding(self, n_axes: int) -> np.ndarray:
         """Return points by classical scaling. Unknown distances are taken along the shortest path of known ones."""
@@ -89,18 +94,18 @@ class Restraints:
 
             exact = (self.distances < self.horizon) & (self.second - self.first > 1)
             graph = coo_array((self.distances[exact], (self.first[exact], self.second[exact])), (length, length))
-            paths = csgraph.dijkstra(graph + CB_STEP * eye_array(length, k=1), directed=False, indices=landmarks)
+            paths = csgraph.dijkstra(graph + _CB_STEP * eye_array(length, k=1), directed=False, indices=landmarks)
             distances = np.where(known, distances, paths)
         return landmark_scaling(distances, landmarks, n_axes)
 
-    def local_errors(self) -> np.ndarray:
-        """Return the errors of the `windows` along the diagonal."""
+    def near_diagonal(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the `windows` of the distances and of their errors."""
         errors = np.full(self.distance_map.shape, np.nan, np.float32)
         errors[self.first, self.second] = self.errors
-        return windows(errors)
+        return windows(self.distance_map), windows(errors)
 
     def with_errors(self, errors: np.ndarray) -> "Restraints":
-        return replace(self, errors=np.maximum(errors, 0.25))
+        return replace(self, errors=np.maximum(errors, _LEAST_ERROR))
 
 
 def _choose_pairs(distance_map: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +114,7 @@ def _choose_pairs(distance_map: np.ndarray, rng: np.random.Generator) -> tuple[n
     near, chosen = distance_map < LDDT_RADIUS, np.tril(known, 6)
     for kind in (known & near, known & ~near):
         found = np.flatnonzero(kind)
-        quota = min(len(found), P["partners"] * len(distance_map))
+        quota = min(len(found), _PAIRS_PER_RESIDUE * len(distance_map))
         chosen.flat[rng.choice(found, quota, replace=False)] = True
     first, second = np.nonzero(chosen)
     return first, second

@@ -33,7 +33,7 @@ def _paired(model: Protein, truth: Protein) -> tuple[np.ndarray, np.ndarray, int
     both = ~np.isnan(ours + theirs)[:, 0]
     if not both.any():
         raise ValueError(f"{model.id} and {truth.id} have no observed residue in common")
-    return ours[both], theirs[both], np.count_nonzero(~np.isnan(theirs[:, 0]))
+    return ours[both], theirs[both], int(np.isfinite(theirs[:, 0]).sum())
 
 
 def _tm_search(model: Protein, truth: Protein) -> tuple[float, np.ndarray, np.ndarray]:

@@ -42,13 +42,8 @@ def _parameters() -> dict[str, np.ndarray]:
         return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
-def basins() -> np.ndarray:
-    """Return the (φ, ψ) pairs, in radians, among which `basin_probabilities` chooses."""
-    return _parameters()["basins"]
-
-
-def basin_probabilities(inputs: np.ndarray) -> np.ndarray:
-    """Return the probability of each basin for each row of `features`."""
+def _basin_probabilities(inputs: np.ndarray) -> np.ndarray:
+    """Return the probability of each basin, a cluster of (φ, ψ), for each row of `features`."""
     from scipy.special import softmax
 
     parameters = _parameters()
@@ -61,14 +56,14 @@ def basin_probabilities(inputs: np.ndarray) -> np.ndarray:
 def _basin_densities() -> np.ndarray:
     """Each basin on the grid: a narrow peak, on a wide foot that leads to it from anywhere."""
     angles = np.arange(GRID) * (2 * np.pi / GRID)
-    phi, psi = basins().T[..., None, None]
+    phi, psi = _parameters()["basins"].T[..., None, None]
     closeness = np.cos(angles[:, None] - phi) + np.cos(angles - psi) - 2
     return (np.exp(closeness / np.radians(12) ** 2) + 0.003 * np.exp(closeness / np.radians(40) ** 2)).astype("f4")
 
 
-def ramachandran_tables(probabilities: np.ndarray) -> np.ndarray:
+def ramachandran_tables(inputs: np.ndarray) -> np.ndarray:
     """Return each residue's energy over φ and ψ, L × `GRID` × `GRID`, with both angles counted from zero."""
-    return -np.log(np.tensordot(probabilities, _basin_densities(), 1))
+    return -np.log(np.tensordot(_basin_probabilities(inputs), _basin_densities(), 1))
 
 
 def likeliest(tables: np.ndarray) -> np.ndarray:

@@ -88,7 +88,7 @@ def map_violations(distance_map: ArrayLike) -> MapViolations:
     among_seen = distances[np.ix_(seen, seen)]
     return MapViolations(
         float(_broken_triangles(among_seen)),
-        float(stretched / max(np.count_nonzero(~np.isnan(steps)), 1)),
+        float(stretched / np.isfinite(steps).sum().clip(min=1)),
         float(np.count_nonzero(clashing.any(axis=0) | clashing.any(axis=1)) / len(seen)),
         _embedding_error(among_seen),
     )

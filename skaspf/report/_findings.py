@@ -10,6 +10,7 @@ from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins
 from skaspf.geometry import DistanceMapRefiner, ca_rmsd, predict_models, superpose, tm_score
 from skaspf.io import Prediction
+from skaspf.language import DEFAULT_BACKBONE
 from skaspf.metrics import distance_lddt, map_scores, q3_score
 from skaspf.metrics._scorer import unwrap
 
@@ -60,6 +61,8 @@ class Findings:
 
 def _state_classifier(estimator: Any) -> Any:
     """Return the best shipped predictor of secondary structure that needs no more than the estimator has loaded."""
+    if getattr(estimator, "backbone", None) == DEFAULT_BACKBONE:
+        return secondary.LanguageModelClassifier.pretrained(device=estimator.device)
     return secondary.PHDClassifier.pretrained()
 
 

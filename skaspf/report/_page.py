@@ -54,13 +54,13 @@ def _script_data(findings: Findings) -> dict[str, Any]:
         "distances": _packed(findings.distances, block, np.fmin),
         "contacts": _packed(findings.contacts, block, np.fmax),
         "errors": _packed(findings.errors if block == 1 else None, block, np.fmax),
-        "trueDistances": _packed(truth and truth.distance_map(), block, np.fmin),
+        "trueDistances": _packed(truth.distance_map() if truth else None, block, np.fmin),
         "confidence": confidence.round(2).tolist(),
         "levels": level_indices(confidence).tolist(),
         "legend": [{"name": level.name, "colour": level.colour} for level in LEVELS],
         "states": findings.states,
         "model": _structure(model),
-        "truth": truth and _structure(truth),
+        "truth": _structure(truth) if truth else None,
     }
 
 

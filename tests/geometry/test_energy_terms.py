@@ -1,6 +1,6 @@
+import gemmi
 import numpy as np
 import pytest
-from Bio.PDB.vectors import Vector, calc_dihedral
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
@@ -47,8 +47,8 @@ def test_gradients_match_finite_differences(term, seed):
 @given(phi=st.floats(-3.1, 3.1), psi=st.floats(-3.1, 3.1))
 def test_a_chain_has_the_torsions_it_was_built_from(phi, psi):
     state = state_from_torsions(np.array([[phi, psi]] * 3))
-    path = [Vector(*atom) for atom in atoms_of(state)[:, :3].reshape(-1, 3)]
-    found = [calc_dihedral(*path[k : k + 4]) for k in (2, 3, 4)]
+    path = [gemmi.Position(*atom) for atom in atoms_of(state)[:, :3].reshape(-1, 3)]
+    found = [gemmi.calculate_dihedral(*path[k : k + 4]) for k in (2, 3, 4)]
     np.testing.assert_allclose(np.exp(1j * np.array(found)), np.exp(1j * np.array([phi, psi, np.pi])), atol=1e-5)
     assert energy("bonds", state)[0] < 1e-12
 

@@ -52,7 +52,9 @@ def test_distances_are_trusted_as_far_as_the_estimator_trusts_them(sample):
 
 def test_contact_probabilities_pass_through_if_there_are_any(sample, refiner):
     assert not hasattr(refiner, "predict_contacts")
-    contacts = DistanceMapRefiner(make_pipeline(ProteinLoader(), PartlyWrong())).fit(sample).predict_contacts(sample[:1])
+    contacts = (
+        DistanceMapRefiner(make_pipeline(ProteinLoader(), PartlyWrong())).fit(sample).predict_contacts(sample[:1])
+    )
     np.testing.assert_array_equal(contacts[0], PartlyWrong().predict_contacts(sample[:1])[0])
 
 

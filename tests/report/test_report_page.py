@@ -15,6 +15,9 @@ from skaspf.report._words import LEVELS, doubtful_stretches, level_indices
 
 NAME = "</title></script><img src=x onerror=\"document.title='ran'\"> {{ 7 * 7 }} & é"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync
+--disable-component-update --use-angle=swiftshader --enable-unsafe-swiftshader --window-size=1200,900
+--virtual-time-budget=2000 --dump-dom"""
 
 LISTENER = """<script>
 const problems = [];
@@ -69,11 +72,7 @@ def in_browser(page, tmp_path_factory):
         pytest.skip("needs Chromium")
     folder = tmp_path_factory.mktemp("browser")
     (folder / "page.html").write_text(page.replace("<body>", "<body>" + LISTENER, 1) + PROBE, "utf-8")
-    flags = (
-        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync "
-        "--disable-component-update --use-angle=swiftshader --enable-unsafe-swiftshader --window-size=1200,900 "
-        "--virtual-time-budget=2000 --dump-dom"
-    ).split()
+    flags = FLAGS.split()
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         flags.append("--no-sandbox")  # Chromium refuses to start as root otherwise
     command = [CHROMIUM, *flags, f"--user-data-dir={folder / 'profile'}", (folder / "page.html").as_uri()]
@@ -146,7 +145,6 @@ def test_a_long_chain_is_pooled(query, estimator, page, tmp_path, monkeypatch):
 
 
 def test_confidence_in_words():
-    assert [LEVELS[k].name for k in level_indices(np.array([1, 0.7, 0.6, 0.4, 0]))] == [
-        *("high", "high", "medium", "low", "very low")
-    ]
+    names = [LEVELS[k].name for k in level_indices(np.array([1, 0.7, 0.6, 0.4, 0]))]
+    assert names == ["high", "high", "medium", "low", "very low"]
     assert doubtful_stretches(np.repeat([0.2, 0.8, 0.2, 0.8, 0.2], [5, 3, 2, 4, 6])) == [(1, 5), (15, 20)]

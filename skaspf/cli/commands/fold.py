@@ -23,26 +23,37 @@ class ModelFormat(StrEnum):
     cif = "cif"
 
 
-def _fold_prediction(path: Path, protein: "Protein", **options: Any) -> "Protein":
-    from skaspf.geometry import build_model
+def _read_evidence(path: Path, protein: "Protein") -> dict[str, Any]:
     from skaspf.io import read_prediction
 
     prediction = read_prediction(path, protein)
     known = prediction.distance_map() if prediction.distogram is None else prediction.distogram
     if known is None:
         raise ValueError(f"{path} holds only contacts; a model needs distances, as in npy, npz or RR mode 2")
-    return build_model(known, protein, **options)
+    return {"distance_map": known, "sequence": protein}
 
 
-def _fold_queries(estimator: Any, queries: "Iterator[Protein]", batch: Batch, **options: Any) -> "Iterator[Protein]":
-    from skaspf import DistanceMapRefiner
-    from skaspf.metrics._scorer import unwrap
+def _predict_evidence(estimator: Any, queries: "Iterator[Protein]", batch: Batch) -> Iterator[dict[str, Any]]:
+    from skaspf.geometry._refiner import as_refiner
 
     for protein in queries:
-        with batch.item(protein.id):
-            bare, X = unwrap(estimator, [protein])
-            refiner = bare if isinstance(bare, DistanceMapRefiner) else DistanceMapRefiner(bare)
-            yield refiner.set_params(**options).predict_models(X)[0]
+        try:
+            refiner, X = as_refiner(estimator, [protein])
+            yield from refiner._evidence(X)
+        except (ImportError, OSError):  # the estimator is at fault, and would fail for every protein
+            raise
+        except Exception as error:
+            batch.fail(error, protein.id)
+
+
+def _build_or_blame(options: dict[str, Any], evidence: dict[str, Any]) -> tuple[str, Any]:
+    """Return a protein's name, and its model or what went wrong."""
+    from skaspf.geometry import build_model
+
+    try:
+        return evidence["sequence"].id, build_model(**evidence | options)
+    except Exception as error:
+        return evidence["sequence"].id, error
 
 
 def fold(
@@ -66,6 +77,7 @@ def fold(
     (expected lDDT, 0 to 100) in the B-factor column. Models are written as they come, and listed on standard output.
     """
     from skaspf.io import OutputNames, table_text, write_protein
+    from skaspf.model_selection import map_batches
 
     if prediction and (model or method or library or settings):
         raise ValueError("--prediction holds the distances already; give it without a model, method or library")
@@ -79,17 +91,18 @@ def fold(
             return
         if prediction is None:
             estimator = choose_model(model, library, batch, method=method, settings=settings, jobs=jobs)
-            models = _fold_queries(estimator, concatenate([first], queries), batch, **options)
+            evidence = _predict_evidence(estimator, concatenate([first], queries), batch)
         elif next(queries, None) is None:
-            models = iter([_fold_prediction(prediction, first, **options)])
+            evidence = iter([_read_evidence(prediction, first)])
         else:
             raise ValueError("--prediction is for one protein; give only its sequence")
 
-        names = OutputNames(output)
-        for k, built in enumerate(console.progress(models, "Folding")):
-            print("id\tlength\tconfidence\tfile\n" * (k == 0), end="")
-            with batch.item(built.id):
-                path = names(built.id, f".{format}")
-                write_protein(built, path)
-                cells = built.id, len(built), f"{sum(built.confidence) / len(built):.2f}", path
-                print(*(table_text(str(cell)) for cell in cells), sep="\t", flush=True)
+        names, header = OutputNames(output), "id\tlength\tconfidence\tfile\n"
+        for name, built in console.progress(map_batches(_build_or_blame, options, evidence, n_jobs=jobs), "Folding"):
+            with batch.item(name):
+                if isinstance(built, Exception):
+                    raise built
+                write_protein(built, path := names(name, f".{format}"))
+                cells = name, len(built), f"{built.confidence.mean():.2f}", path
+                print(header + "\t".join(table_text(str(cell)) for cell in cells), flush=True)
+                header = ""
