@@ -59,6 +59,10 @@ def on_cluster(scheduler: Any, *shared: Any) -> Iterator[Any]:
                 "start them with 'dask scheduler' and 'dask worker ADDRESS'"
             ) from None
         with parallel_config("dask", n_jobs=-1, client=client, scatter=list(shared) or None):
+            # joblib runs everything in this process if a backend has one thread, however much better that worker is.
+            backend = get_active_backend()[0]
+            count_threads = backend.effective_n_jobs
+            backend.effective_n_jobs = lambda n_jobs: max(count_threads(n_jobs), 2)
             yield client
 
 

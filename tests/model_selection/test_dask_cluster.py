@@ -90,6 +90,11 @@ def test_leave_one_out_predict(address, sample):
     assert stream.data
 
 
+def test_a_cluster_of_one_thread_is_used():
+    with local_cluster(n_workers=1, processes=True) as cluster, on_cluster(cluster):
+        assert os.getpid() not in set(map_batches(lambda *_: os.getpid(), None, range(3)))
+
+
 def test_a_scheduler_without_workers_gives_a_clear_error(monkeypatch):
     monkeypatch.setattr(_cluster, "_TIMEOUT", 0.5)
     with local_cluster(n_workers=0) as cluster, pytest.raises(ConnectionError, match="dask worker"):
