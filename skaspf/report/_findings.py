@@ -51,7 +51,7 @@ class Findings:
             ("Cα RMSD, Å", "over all observed residues", ca_rmsd(self.model, self.truth)),
             ("lDDT of the model", "what the confidence estimates", model_lddt),
             *((*_MAP_MEASURES[name], value) for name, value in of_map.items()),
-            ("Q3", "the share of residues in the right state", q3_score([self.true_states], [self.states])),
+            ("Q3", "the share of predicted states that are right", q3_score([self.true_states], [self.states])),
         ]
 
     @property

@@ -95,7 +95,7 @@ function drawMap(canvas, colour, onPick) {
     return shares.map((share) => Math.min(Math.max(Math.floor(share * nCells), 0), nCells - 1));
   }
   explain(canvas, (event) => describePair(...cellsUnder(event)));
-  canvas.onclick = (event) => onPick(cellsUnder(event).map((cell) => cell * data.block));
+  canvas.onpointerup = (event) => onPick(cellsUnder(event).map((cell) => cell * data.block));
 }
 
 function drawRamp(ramp, colours) {

@@ -28,7 +28,7 @@ PROBE = """<script>
 function pointAt(id, row, column) {
   const canvas = document.getElementById(id), box = canvas.getBoundingClientRect(), cell = box.width / canvas.width;
   const place = { clientX: box.left + (column + 0.5) * cell, clientY: box.top + (row + 0.5) * cell };
-  for (const type of ["pointermove", "click"]) canvas.dispatchEvent(new PointerEvent(type, place));
+  for (const type of ["pointermove", "pointerup"]) canvas.dispatchEvent(new PointerEvent(type, place));
   return document.getElementById("tooltip").textContent;
 }
 const copy = new OffscreenCanvas(100, 100).getContext("2d");
