@@ -1,4 +1,4 @@
-"""Make the shipped parameters of skaspf.secondary, in about five minutes on one core.
+"""Make the shipped parameters of skaspf.secondary, in about six minutes on one core.
 
     python examples/training/secondary.py [gor] [window_network] [phd] [trace]
 

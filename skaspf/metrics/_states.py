@@ -16,15 +16,19 @@ from skaspf.metrics._scorer import ProteinScorer
 _MEASURES = ("q3", "sov", *(f"{kind}_{state}" for kind in ("q_obs", "q_prd") for state in THREE_STATES))
 
 
+def _as_list(y: Any) -> list[Any]:
+    return [y] if isinstance(y, str | Protein) else list(y)
+
+
 def _coded_pairs(y_true: Any, y_pred: Any, reduction: str | None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield each chain's observed and predicted codes, both −1 where the observed state is unknown."""
     alphabet = state_alphabet(reduction)
-    truths, predictions = ([y] if isinstance(y, str | Protein) else list(y) for y in (y_true, y_pred))
+    truths, predictions = _as_list(y_true), _as_list(y_pred)
     if not truths or len(truths) != len(predictions):
         raise ValueError(f"y_true has {len(truths)} chains and y_pred {len(predictions)}; give a string for each chain")
     for k, pair in enumerate(zip(truths, predictions, strict=True)):
-        if isinstance(pair[0], Protein):
-            raise TypeError(f"y_true[{k}] is a Protein; give its states, which skaspf.secondary.assign_states finds")
+        if any(isinstance(states, Protein) for states in pair):
+            raise TypeError(f"chain {k} is a Protein; give its states, which skaspf.secondary.assign_states finds")
         true, predicted = (encode_states(reduce_states(states, reduction), alphabet) for states in pair)
         if len(true) != len(predicted):
             raise ValueError(f"y_true[{k}] has {len(true)} states but y_pred[{k}] has {len(predicted)}")

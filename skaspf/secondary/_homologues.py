@@ -108,7 +108,7 @@ class ProfileSearch(TransformerMixin, ProteinEstimator):
 
         self.fit()
         proteins = as_proteins(X)
-        queries: list[Any] = [
+        queries: Any = [
             easel.TextSequence(name="query", sequence=protein.sequence).digitize(easel.Alphabet.amino())
             for protein in proteins
         ]

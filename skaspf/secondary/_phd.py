@@ -16,11 +16,12 @@ from skaspf.core.saving import public
 from skaspf.io._profiles import BACKGROUND
 from skaspf.preprocessing._window import PAST_THE_END, UNITS, WindowEncoder, Windows, residue_units
 from skaspf.secondary._base import WindowClassifier, by_chain
-from skaspf.secondary._network import Layers, forward, named_layers, train
+from skaspf.secondary._network import Layers, Table, forward, named_layers, train
 from skaspf.secondary._shipped import shipped, starts_pretrained
 
-_PSEUDOCOUNTS = 0.15  # the share of a column that is handed to similar amino acids
-_SECOND_HIDDEN = (24,)
+_PSEUDOCOUNTS = 0.7  # the share of a column that is handed to similar amino acids
+_STRETCHES = (41, 151)
+_SECOND_HIDDEN = (32,)
 _SECOND_ALPHA = 5.0
 
 
@@ -42,7 +43,7 @@ class PHDClassifier(WindowClassifier):
         Outputs in the second level's window, which is centred.
     n_networks : int, default=5
         Pairs of networks in the jury.
-    hidden_layer_sizes : tuple of int, default=(128,)
+    hidden_layer_sizes : tuple of int, default=(128, 48)
         Units in each hidden layer of the first level.
     alpha : float, default=30
         The first level's L2 penalty, weighed against the loss summed over all residues.
@@ -77,7 +78,7 @@ class PHDClassifier(WindowClassifier):
         position: int | None = None,
         second_width: int = 17,
         n_networks: int = 5,
-        hidden_layer_sizes: tuple[int, ...] = (128,),
+        hidden_layer_sizes: tuple[int, ...] = (128, 48),
         alpha: float = 30.0,
         max_epochs: int = 8,
         reduction: str = "dssp",
@@ -120,8 +121,15 @@ class PHDClassifier(WindowClassifier):
     def _first_windows(self, proteins: list[Protein]) -> Windows:
         return self._encoder.slide([_log_odds(protein) for protein in proteins], UNITS[PAST_THE_END])
 
-    def _second_windows(self, outputs: np.ndarray, proteins: list[Protein]) -> Windows:
-        return WindowEncoder(width=self.second_width).slide(by_chain(outputs, proteins), 0)
+    def _second_table(self, outputs: np.ndarray, proteins: list[Protein]) -> Table:
+        """Return the second level's input: a window of outputs, and their means over longer stretches."""
+        from scipy.ndimage import uniform_filter1d
+
+        chains = by_chain(outputs, proteins)
+        windows = WindowEncoder(width=self.second_width).slide(chains, 0)
+        means = np.hstack([np.vstack([uniform_filter1d(c, size, axis=0) for c in chains]) for size in _STRETCHES])
+        means = 4 * (means - 1 / 3)  # as spread out as the outputs themselves
+        return lambda rows: np.hstack([windows[rows], means[rows]])
 
     def _fit(self, proteins: list[Protein], labels: list[np.ndarray]) -> None:
         check_scalar(self.n_networks, "n_networks", Integral, min_val=1)
@@ -145,9 +153,9 @@ class PHDClassifier(WindowClassifier):
         first: Layers | None,
         second: Layers | None,
     ) -> tuple[Layers, Layers]:
-        def level(table: Windows, hidden: tuple[int, ...], alpha: float, start: Layers | None) -> Layers:
+        def level(table: Table, hidden: tuple[int, ...], alpha: float, start: Layers | None) -> Layers:
             return train(
-                table.__getitem__,
+                table,
                 states,
                 hidden=hidden,
                 alpha=alpha,
@@ -156,14 +164,15 @@ class PHDClassifier(WindowClassifier):
                 start=start,
             )
 
-        first = level(windows, self.hidden_layer_sizes, self.alpha, first)
+        first = level(windows.__getitem__, self.hidden_layer_sizes, self.alpha, first)
         outputs = np.concatenate([forward(first, windows[k : k + 8192]) for k in range(0, len(windows), 8192)])
-        return first, level(self._second_windows(outputs, proteins), _SECOND_HIDDEN, _SECOND_ALPHA, second)
+        return first, level(self._second_table(outputs, proteins), _SECOND_HIDDEN, _SECOND_ALPHA, second)
 
     def _probabilities(self, proteins: list[Protein]) -> np.ndarray:
         table = self._first_windows(proteins)[:]
         votes = [
-            forward(second, self._second_windows(forward(first, table), proteins)[:]) for first, second in self.jury_
+            forward(second, self._second_table(forward(first, table), proteins)(slice(None)))
+            for first, second in self.jury_
         ]
         return np.mean(votes, axis=0)
 

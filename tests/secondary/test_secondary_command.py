@@ -6,7 +6,7 @@ from skaspf.cli.app import app
 from skaspf.datasets import sample_paths
 from skaspf.io import read_fasta, read_profiled_protein, read_protein, read_ss2, save_model
 from skaspf.plotting import SecondaryStructureDisplay
-from skaspf.secondary import ChouFasmanClassifier, GORClassifier, PHDClassifier, WindowNetworkClassifier, assign_states
+from skaspf.secondary import ChouFasmanClassifier, GORClassifier, PHDClassifier, assign_states
 
 SEQUENCE = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 
@@ -36,7 +36,7 @@ def test_assigns_a_structure(structure, tmp_path):
 def test_predicts_sequences_and_keeps_going_after_a_bad_one(tmp_path):
     (tmp_path / "a.fasta").write_text(text := f">bad\nMK@T\n>../a\n{SEQUENCE}\n")
     result = run(tmp_path / "a.fasta", tmp_path / "missing.fasta", "-o", tmp_path, code=1)
-    expected, probabilities = WindowNetworkClassifier.pretrained().predict_chain(SEQUENCE)
+    expected, probabilities = PHDClassifier.pretrained().predict_chain(SEQUENCE)
     assert states(result) == [expected]
     assert read_ss2(tmp_path / "a.ss2")[2] == pytest.approx(probabilities, abs=1e-3)
     assert (tmp_path / "a.fasta").read_text() == text
@@ -49,13 +49,13 @@ def test_an_alignment_or_a_database_gives_a_profile(tmp_path):
     path.write_text(f">query\n{SEQUENCE}\n>other\n{SEQUENCE.replace('T', 'P')}\n")
     assert len(states(run(path))) == 2
     assert states(run(path, "--alignment")) == list(PHDClassifier.pretrained().predict(read_profiled_protein(path)))
-    assert "PHDClassifier" in run(SEQUENCE, "--database", path).stdout
+    assert states(run(SEQUENCE, "--database", path)) != states(run(SEQUENCE))
 
 
 def test_methods_models_and_libraries(structure, tmp_path):
     protein = read_protein(structure)
     assert states(run(SEQUENCE, "--method", "chou-fasman")) == list(ChouFasmanClassifier.pretrained().predict(SEQUENCE))
-    assert set(states(run(SEQUENCE, "--set", "threshold=1"))[0]) == {"L"}
+    assert set(states(run(SEQUENCE, "--method", "network", "--set", "threshold=1"))[0]) == {"L"}
     assert "Q3 100.0%" in run(structure, "--library", structure).stdout
     save_model(model := GORClassifier(reduction="jpred").fit(protein), tmp_path / "gor.joblib")
     result = run(structure, "-m", tmp_path / "gor.joblib", "-o", tmp_path, "--format", "png")

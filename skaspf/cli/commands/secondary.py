@@ -52,7 +52,7 @@ def secondary(
     ] = None,
     method: Annotated[
         StateMethod | None,
-        Option(help="By default phd for a profile, network for a lone sequence, and neighbors with --library."),
+        Option(help="By default phd, or neighbors with --library. language-model is the most accurate."),
     ] = None,
     model: Model = None,
     library: Library = None,
@@ -63,7 +63,9 @@ def secondary(
     alignment: Annotated[
         bool, Option("--alignment", help="Read FASTA files as alignments, even without gaps.")
     ] = False,
-    query: Annotated[str | None, Option(metavar="NAME", help="The row of an alignment to predict.")] = None,
+    query: Annotated[
+        str | None, Option(metavar="NAME", help="The row of an alignment to predict, or its sequence.")
+    ] = None,
     predict: Annotated[bool, Option("--predict", help="Predict for structures too, and score that.")] = False,
     reduction: Annotated[
         Reduction | None, Option(help="How eight states become three: dssp by default, and none keeps eight.")
@@ -78,23 +80,16 @@ def secondary(
         raise ValueError("--format chooses the files to write; name their folder with --output")
     if model and (method or library or settings or reduction):
         raise ValueError("a saved --model has its own method, library, settings and reduction; give it without those")
-    predict = predict or any((method, model, library, database))
+    predict = predict or any((method, model, library, settings, database))
     names = None if output is None else OutputNames(output)
     reduced_by = None if reduction == Reduction.none else str(reduction or "dssp")
 
     with Batch() as batch:
-        chosen = None
-        if model:
-            chosen = _load(model)
-        elif method or library:
-            chosen = _prepare(method or "neighbors", reduced_by, settings, library, batch, jobs)
-        default = cache(lambda name: _prepare(name, reduced_by, settings, None, batch, jobs))
-
+        name = method or ("neighbors" if library else "phd")
+        chosen = cache(lambda: _load(model) if model else _prepare(name, reduced_by, settings, library, batch, jobs))
         proteins = _read(inputs, batch, chain, query, alignment or query is not None)
         for protein in console.progress(_with_profiles(proteins, database, jobs), "Secondary structure"):
-            classifier = None
-            if predict or protein.coordinates is None:
-                classifier = chosen or default("network" if protein.profile is None else "phd")
+            classifier = chosen() if predict or protein.coordinates is None else None
             with batch.item(protein.id):
                 result = _Result.of(protein, classifier, reduced_by)
                 if names:
