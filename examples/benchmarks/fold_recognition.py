@@ -21,7 +21,7 @@ def print_row(name, *cells):
 
 def main(methods, split):
     library, domains = [domain.protein for domain in scop_domains()], queries(split)
-    ids, folds = np.array([protein.id for protein in library]), {d.protein.id: d.fold for d in scop_domains()}
+    ids = np.array([protein.id for protein in library])
     threaders = fit_sharing_scans({name: VARIANTS.get(name, {"method": name}) for name in methods}, library)
     right, evalues, rng = defaultdict(list), defaultdict(list), np.random.default_rng(0)
     for query in domains:
@@ -32,15 +32,18 @@ def main(methods, split):
                 right[name, level].append(any(hit.template.id in ids[answers] for hit in hits))
             hits = threader.search(sequence, 1, exclude=ids[kinship(query) < UNRELATED])
             evalues[name, "other folds"].append(hits[0].evalue)
-        shuffled = "".join(rng.permutation(list(sequence)))
-        for name in set(threaders) - set(VARIANTS):
-            evalues[name, "shuffled"].append(threaders[name].search(shuffled, 1)[0].evalue)
 
     print_row(f"Top-1 of {len(domains)} queries, %", *LEVELS)
     found = top1(lambda query: -phmmer_evalues(query.protein.sequence), domains)
     print_row("phmmer", *(f"{found[level]:.1f}" for level in LEVELS))
     for name in threaders:
         print_row(name, *(f"{100 * np.mean(right[name, level]):.1f}" for level in LEVELS))
+
+    for query in domains[::2]:
+        shuffled = "".join(rng.permutation(list(query.protein.sequence)))
+        for name in (name for name in threaders if name not in VARIANTS):
+            evalues[name, "shuffled"].append(threaders[name].search(shuffled, 1)[0].evalue)
+
     print_row("\nSearches with a wrong hit, %", *(f"E <= {threshold}" for threshold in THRESHOLDS))
     print_row("as the E-values promise", *(f"{100 * (1 - np.exp(-threshold)):.1f}" for threshold in THRESHOLDS))
     for (name, null), best in sorted(evalues.items()):

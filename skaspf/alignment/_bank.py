@@ -40,7 +40,8 @@ class TemplateBank:
         self.lengths = np.array([len(template) for template in templates], np.intp)
         opening, extension = (g if isinstance(g, Sequence) else [g] * len(templates) for g in (gap_open, gap_extend))
         order = np.argsort(self.lengths, kind="stable")  # templates of like length share a batch
-        self._ranks, self._batches = np.argsort(order), []
+        self._ranks = np.argsort(order)
+        self._batches: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         for start in range(0, len(order), LANES):
             members = order[start : start + LANES]
             longest = templates[members[-1]]

@@ -114,7 +114,7 @@ def align(
 
     if mode not in ("local", "global", "semiglobal"):
         raise ValueError(f"mode must be 'local', 'global' or 'semiglobal', not {mode!r}")
-    scores = np.require(scores, np.float32, "CW")
+    scores = np.require(scores, np.float32, ["C", "W"])
     if scores.ndim != 2 or not scores.size or not scores.max() < np.inf:
         raise ValueError("scores must be a non-empty matrix without NaN or +inf")
     rows = np.arange(len(scores))[slice(None) if rows is None else np.asarray(rows)]
@@ -130,8 +130,8 @@ def align(
     if mode == "global":
         i, j, score = n, m, last_row[m]
     elif mode == "semiglobal" and last_row.max() >= peaks[m]:
-        i, j, score = n, last_row.argmax(), last_row.max()
+        i, j, score = n, int(last_row.argmax()), last_row.max()
     else:
-        j = peaks.argmax() if mode == "local" else m
-        i, score = peak_rows[j], peaks[j]
-    return Alignment(trace_back(trace, int(i), int(j)), float(score))
+        j = int(peaks.argmax()) if mode == "local" else m
+        i, score = int(peak_rows[j]), peaks[j]
+    return Alignment(trace_back(trace, i, j), float(score))

@@ -13,8 +13,8 @@ _PSEUDOCOUNT = 2.0  # for each cell on average, shared out as chance would have 
 
 def frequencies(proteins: Iterable[Protein]) -> np.ndarray:
     """Return the share of each of the 20 amino acids."""
-    counts = 1 + sum(np.bincount(s.codes[s.known], minlength=UNKNOWN) for s in map(Structure, proteins))
-    return counts / np.sum(counts)
+    counts = 1 + np.bincount(np.concatenate([s.codes[s.known] for s in map(Structure, proteins)]), minlength=UNKNOWN)
+    return counts / counts.sum()
 
 
 def log_odds(observations: Iterable[tuple[np.ndarray, ...]], n_classes: int, chance: np.ndarray) -> np.ndarray:

@@ -12,9 +12,6 @@ from skaspf.templates._profile import ProfileScoring
 from skaspf.templates._structure import Structure
 
 N_SIGNS = 20
-HITS_PER_TEMPLATE = 4
-"""How many hits to search for each one wanted over a residue, since the best may all cover one domain."""
-
 _REACH = 8  # residues beyond an alignment that still take a position from the template
 _PROBES = np.array([-55, -34, -21, -13, -8, -4, 4, 8, 13, 21, 34, 55])  # separations at which hits are compared
 
@@ -25,6 +22,11 @@ class Evidence(NamedTuple):
     vectors: np.ndarray
     points: np.ndarray
     signs: np.ndarray
+
+
+def hits_to_search(length: int, depth: int) -> int:
+    """Return how many hits to ask for, given that the best may all cover one of a query's domains."""
+    return depth * max(4, length // 40)
 
 
 def covering(hits: Sequence[Hit], depth: int) -> list[Hit]:
@@ -82,7 +84,7 @@ def gather(query: Protein, hits: Sequence[Hit]) -> Evidence:
     """Read the hits, and add for each how it ranks among, and agrees with, the others over the same residue."""
     scoring, length = ProfileScoring(), len(query)
     vectors = scoring.query(query)
-    points, signs = np.empty((len(hits), length, 3), np.float32), np.empty((len(hits), length, N_SIGNS), np.float32)
+    points, signs = np.empty((len(hits), length, 3), np.float32), np.zeros((len(hits), length, N_SIGNS), np.float32)
     for k, hit in enumerate(hits):
         points[k], signs[k, :, :-3] = _read_hit(hit, vectors, scoring)
     present = ~np.isnan(points[..., 0])
@@ -91,7 +93,8 @@ def gather(query: Protein, hits: Sequence[Hit]) -> Evidence:
 
     partners = (np.arange(length)[:, None] + _PROBES).clip(0, length - 1)
     probes = np.linalg.norm(points[:, partners] - points[:, :, None], axis=-1)
-    for k, own in enumerate(probes):
-        agreement = np.nansum(np.exp(-np.square((probes - own) / (1 + 0.1 * own))), axis=0) - ~np.isnan(own)
-        signs[k, :, -1] = np.log1p(agreement).mean(axis=1)
+    for k, covered in enumerate(present):
+        own, every = probes[k, covered], probes[:, covered]
+        agreement = np.nansum(np.exp(-np.square((every - own) / (1 + 0.1 * own))), axis=0) - ~np.isnan(own)
+        signs[k, covered, -1] = np.log1p(agreement).mean(axis=1)
     return Evidence(vectors, points, signs)

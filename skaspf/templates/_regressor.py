@@ -18,7 +18,7 @@ from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins, as_targets, object_array
 from skaspf.core.saving import public
 from skaspf.templates._combination import Summary, distogram, summarize
-from skaspf.templates._evidence import HITS_PER_TEMPLATE, covering, gather
+from skaspf.templates._evidence import covering, gather, hits_to_search
 from skaspf.templates._hit import Hit
 from skaspf.templates._targets import as_template
 from skaspf.templates._threader import Threader, excluded_ids
@@ -108,7 +108,7 @@ class TemplateRegressor(MapRegressor):
         queries, ids, depth, threader = as_proteins(X), excluded_ids(exclude), self.n_templates, self.threader_
 
         def search(query: Protein) -> tuple[Protein, list[Hit]]:
-            return query, covering(threader.search(query, HITS_PER_TEMPLATE * depth, exclude=ids), depth)
+            return query, covering(threader.search(query, hits_to_search(len(query), depth), exclude=ids), depth)
 
         return self._remembered("hits", (queries, ids, depth), lambda: self._each(search, zip(queries, strict=True)))
 
