@@ -1,48 +1,69 @@
-"""Fit the distances expected from a sequence alone to SCOP ``train``, and write skaspf/geometry/globule.json."""
+"""Train the network for distances from a sequence alone on SCOP ``train``, and write skaspf/geometry/globule.npz.
 
-import json
+It needs PyTorch, and about a minute.
+"""
+
 import sys
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import least_squares
+import torch
 
-from skaspf.core.alphabet import encode
+from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.geometry import _globule
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
 from reference_data import scop_domains
 
-N_PAIRS = 300
+N_PAIRS, N_EPOCHS, BATCH_SIZE = 600, 7, 8
+LAYERS = {
+    "window": (8 * _globule.WINDOW, 64),
+    "residue": (64, 32),
+    **dict.fromkeys(("first", "second", "between", "whole", "pair"), (32, 32)),
+    "places": (5, 32),
+    "output": (32, 1),
+}
 rng = np.random.default_rng(0)
+torch.manual_seed(0)
 
 
-def sampled_pairs(protein):
-    """Return the codes, some pairs (a third of them close in sequence) and their distances."""
-    first, second = rng.integers(len(protein), size=(2, N_PAIRS))
-    second[::3] = first[::3] + rng.geometric(0.2, N_PAIRS // 3)
-    valid = (first != second) & (second < len(protein))
+def error(weights, codes, points):
+    """Return the mean absolute error over some pairs of one chain, a quarter of them close in sequence."""
+    first, second = np.sort(rng.integers(len(codes), size=(2, N_PAIRS)), axis=0)
+    second[::4] = first[::4] + rng.geometric(0.15, N_PAIRS // 4)
+    valid = (first != second) & (second < len(codes))
     first, second = first[valid], second[valid]
-    return encode(protein.sequence), first, second, np.linalg.norm(protein.cb[first] - protein.cb[second], axis=1)
-
-
-def named(vector):
-    shape, polarity, window = np.split(vector, [7, 27])
-    return {"shape": shape, "polarity": np.append(polarity - polarity.mean(), 0), "window": window}  # X is average
+    relative = _globule.relative_distances(
+        weights, *map(torch.from_numpy, _globule.network_inputs(codes, first, second))
+    )
+    typical = torch.from_numpy(_globule.typical_distances(second - first, len(codes)))
+    return (relative * typical - (points[first] - points[second]).norm(dim=1)).abs().mean()
 
 
 def main():
-    chains = [sampled_pairs(domain.protein) for domain in scop_domains("train")[::6]]
-
-    def misses(vector):
-        parameters = named(vector)
-        return np.concatenate([_globule.expected_distances(*pairs, parameters) - true for *pairs, true in chains])
-
-    start = np.concatenate([[5.4, 0.5, 5.5, 0.3, 4, 0.2, 3], np.zeros(20), np.full(7, 0.3)])
-    fit = least_squares(misses, start, loss="soft_l1", x_scale=0.1, ftol=1e-4)
-    print(f"mean absolute error {np.abs(fit.fun).mean():.2f} Å")
-    text = json.dumps({name: values.round(4).tolist() for name, values in named(fit.x).items()})
-    Path(_globule.__file__).with_name("globule.json").write_text(text + "\n")
+    train, validation = (
+        [(encode(domain.protein.sequence), torch.tensor(domain.protein.cb)) for domain in scop_domains(split)]
+        for split in ("train", "validation")
+    )
+    weights = {"letters": torch.randn(UNKNOWN + 2, 8) * (torch.arange(UNKNOWN + 2) != UNKNOWN)[:, None] / 2}
+    for name, (n_in, n_out) in LAYERS.items():
+        weights[name] = torch.randn(n_in, n_out) / n_in**0.5 * (0.05 if name == "output" else 0.7)
+        weights[f"{name}_bias"] = torch.zeros(n_out)
+    optimizer = torch.optim.AdamW([values.requires_grad_() for values in weights.values()], fused=True)
+    n_batches = len(train) // BATCH_SIZE
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.006, total_steps=N_EPOCHS * n_batches, pct_start=0.1)
+    for epoch in range(N_EPOCHS):
+        for batch in np.array_split(rng.permutation(len(train)), n_batches):
+            optimizer.zero_grad()
+            sum(error(weights, *train[k]) for k in batch).backward()
+            optimizer.step()
+            schedule.step()
+        with torch.no_grad():
+            print(
+                f"epoch {epoch + 1}: validation MAE {np.mean([error(weights, *chain) for chain in validation]):.2f} Å"
+            )
+    arrays = {name: values.detach().numpy().astype("f2") for name, values in weights.items()}
+    np.savez_compressed(Path(_globule.__file__).with_name("globule.npz"), **arrays)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ class Restraints:
     second: np.ndarray
     errors: np.ndarray
     distogram: Distogram | None = None  # of these pairs alone, as one row
+    weights: np.ndarray | float = 1.0  # of the wells
 
     @property
     def distances(self) -> np.ndarray:
@@ -62,7 +63,7 @@ class Restraints:
     def wells(self) -> Curves:
         """Return one well for each pair, as wide as its error, with straight sides that forgive a wrong distance."""
         step = (_MISSES[1] - _MISSES[0]) * self.errors
-        placement = self.distances + _MISSES[0] * self.errors, 1 / step, 1
+        placement = self.distances + _MISSES[0] * self.errors, 1 / step, self.weights
         return self._curves(self.distances >= self.horizon, placement, _LOSS)
 
     def curves(self) -> Curves:

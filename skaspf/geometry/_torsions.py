@@ -5,11 +5,11 @@ network that has seen real chains therefore supplies the hand of every helix, st
 """
 
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
 
 from skaspf.core.alphabet import UNKNOWN
+from skaspf.geometry._shipped import shipped
 
 GRID = 36
 """The number of steps along φ and along ψ in a Ramachandran table."""
@@ -36,17 +36,11 @@ def features(codes: np.ndarray, distances: np.ndarray, errors: np.ndarray) -> np
     return np.hstack([np.nan_to_num((distances - _USUAL) / _SPREAD).clip(-4, 4), doubt, *neighbours], dtype="f4")
 
 
-@cache
-def _parameters() -> dict[str, np.ndarray]:
-    with files(__package__).joinpath("torsions.npz").open("rb") as stream, np.load(stream) as arrays:
-        return {name: array.astype(np.float32) for name, array in arrays.items()}
-
-
 def _basin_probabilities(inputs: np.ndarray) -> np.ndarray:
     """Return the probability of each basin, a cluster of (φ, ψ), for each row of `features`."""
     from scipy.special import softmax
 
-    parameters = _parameters()
+    parameters = shipped("torsions")
     for layer in range(2):
         inputs = np.maximum(inputs @ parameters[f"weights{layer}"] + parameters[f"biases{layer}"], 0)
     return softmax(inputs @ parameters["weights2"] + parameters["biases2"], axis=1)
@@ -56,7 +50,7 @@ def _basin_probabilities(inputs: np.ndarray) -> np.ndarray:
 def _basin_densities() -> np.ndarray:
     """Each basin on the grid: a narrow peak, on a wide foot that leads to it from anywhere."""
     angles = np.arange(GRID) * (2 * np.pi / GRID)
-    phi, psi = _parameters()["basins"].T[..., None, None]
+    phi, psi = shipped("torsions")["basins"].T[..., None, None]
     closeness = np.cos(angles[:, None] - phi) + np.cos(angles - psi) - 2
     return (np.exp(closeness / np.radians(12) ** 2) + 0.003 * np.exp(closeness / np.radians(40) ** 2)).astype("f4")
 
