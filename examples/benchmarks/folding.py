@@ -6,19 +6,16 @@ Without a name, all four parts run. Predicted distograms are kept on disk until 
 """
 
 import argparse
-import hashlib
 import time
 from functools import partial
-from pathlib import Path
 
+import joblib
 import numpy as np
-from joblib import Memory, Parallel, delayed
 from reference_data import WORK, psicov150, scop_domains
 from scipy.special import ndtr
 from tmtools import tm_align
 
-import skaspf
-from skaspf import DistanceMapRegressor, Distogram, Protein
+from skaspf import DistanceMapRegressor, Distogram, DistogramRegressor, Protein
 from skaspf.cli.console import table
 from skaspf.core.atoms import CA
 from skaspf.geometry import build_model, ca_rmsd, map_violations
@@ -55,14 +52,14 @@ def true_maps(proteins, each):
 
 
 def distograms(proteins):
-    weights = b"".join(path.read_bytes() for path in sorted(Path(skaspf.__file__).parent.glob("distogram/**/*.safe*")))
-    estimator = skaspf.DistogramRegressor.pretrained()
+    estimator = DistogramRegressor.pretrained()
+    fingerprint = joblib.hash(estimator)
 
-    @Memory(WORK / "folding", verbose=0).cache
-    def predict(sequence, weights_hash):
+    @joblib.Memory(WORK / "folding", verbose=0).cache
+    def predict(sequence, fingerprint):
         return estimator.predict_distogram([sequence])[0], estimator.predict([sequence])[0]
 
-    return [predict(protein.sequence, hashlib.sha256(weights).hexdigest()) for protein in proteins]
+    return [predict(protein.sequence, fingerprint) for protein in proteins]
 
 
 def compare_maps(title, proteins, rows):
@@ -153,7 +150,7 @@ def speed(proteins, each):
 
 
 def in_parallel(n_jobs, function, *columns):
-    return Parallel(n_jobs)(delayed(function)(*row) for row in zip(*columns, strict=True))
+    return joblib.Parallel(n_jobs)(joblib.delayed(function)(*row) for row in zip(*columns, strict=True))
 
 
 def main():
