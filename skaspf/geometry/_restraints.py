@@ -30,6 +30,7 @@ class Curves(NamedTuple):
     ends: np.ndarray
     placement: np.ndarray
     knots: np.ndarray
+    recent: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Restraints:
 
     def _curves(self, rows: np.ndarray, placement: tuple, knots: np.ndarray) -> Curves:
         ends = np.column_stack([self.first, self.second, rows]).astype(np.uint32)
-        return Curves(ends, np.column_stack(np.broadcast_arrays(*placement)).astype(np.float32), knots)
+        columns = np.column_stack(np.broadcast_arrays(*placement)).astype(np.float32)
+        return Curves(ends, columns, knots, np.full((len(ends), 4), -1, np.float32))
 
     def wells(self) -> Curves:
         """Return one well for each pair, as wide as its error, with straight sides that forgive a wrong distance."""

@@ -30,12 +30,18 @@ def _spline(t: float) -> tuple[Vector, Vector]:
 
 @kernel
 def pair_energy(
-    points: np.ndarray, gradient: np.ndarray, ends: np.ndarray, placement: np.ndarray, curves: np.ndarray
+    points: np.ndarray,
+    gradient: np.ndarray,
+    ends: np.ndarray,
+    placement: np.ndarray,
+    curves: np.ndarray,
+    recent: np.ndarray,
 ) -> float:
     """Sum a curve of distance over pairs of points. Past its knots a curve goes straight on.
 
     A row of `ends` holds two points and their curve. A row of `placement` holds the distance of that curve's first
-    knot, its knots per Å, and its weight.
+    knot, its knots per Å, and its weight. A row of `recent` keeps the three knots last used and their index (at
+    first −1), because on a long chain the curves outgrow the processor's cache.
     """
     total, last = 0.0, curves.shape[1] - 2.001
     for p in range(len(ends)):
@@ -45,7 +51,11 @@ def pair_energy(
         position = (distance - placement[p, 0]) * placement[p, 1] - 0.5
         inside = min(max(position, 0.0), last)
         k = np.uint32(inside)
-        knots = np.float64(curves[curve, k]), np.float64(curves[curve, k + 1]), np.float64(curves[curve, k + 2])
+        if recent[p, 3] != k:
+            recent[p, 3] = k
+            for step in range(3):
+                recent[p, step] = curves[curve, k + step]
+        knots = np.float64(recent[p, 0]), np.float64(recent[p, 1]), np.float64(recent[p, 2])
         for_value, for_slope = _spline(inside - k)
         slope = dot(knots, for_slope)
         total += placement[p, 2] * (dot(knots, for_value) + slope * (position - inside))

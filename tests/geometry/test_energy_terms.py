@@ -19,6 +19,7 @@ CURVES = (
     np.column_stack([7 * PAIRS + 11, np.arange(len(PAIRS))]).astype(np.uint32),
     np.tile(np.float32([6, 2, 1]), (len(PAIRS), 1)),  # knots from 6 to 12 Å, so that pairs lie past both ends
     _rng.random((len(PAIRS), 13), np.float32),
+    np.full((len(PAIRS), 4), -1, np.float32),
 )
 TERMS = {
     "pairs": lambda sites, gradient: pair_energy(sites, gradient, *CURVES),
