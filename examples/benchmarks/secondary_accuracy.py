@@ -1,8 +1,8 @@
 """Q3 and SOV of every predictor on the field's benchmark sets.
 
-    python examples/benchmarks/secondary_accuracy.py [shipped] [folds] [neighbors] [jpred4]
+    python examples/benchmarks/secondary_accuracy.py [shipped] [folds] [neighbors] [scop] [jpred4]
 
-``shipped`` takes seconds, and each other part one to three minutes on one core. No relative of a test chain is in its
+``shipped`` takes seconds, and each other part one to four minutes on one core. No relative of a test chain is in its
 training set, but in the row that copies from homologues.
 """
 
@@ -86,6 +86,12 @@ def neighbors():
     )
 
 
+def neighbors_scop():
+    lone, unrelated = cb513().lone(), scop("train")
+    predicted = NeighborsClassifier(homologues=False).fit(unrelated.X, unrelated.y).predict(lone.X)
+    report("neighbours, no homologues, trained on SCOP", "CB513", lone, predicted, 64)
+
+
 def jpred4_folds():
     chains, model = jpred4(), PHDClassifier(reduction="jpred")
     predicted = cross_val_predict(model, chains.X, chains.y, groups=homology_groups(chains.X), cv=GroupKFold(5))
@@ -93,7 +99,7 @@ def jpred4_folds():
 
 
 def main(names):
-    parts = {"shipped": shipped, "folds": folds, "neighbors": neighbors, "jpred4": jpred4_folds}
+    parts = {"shipped": shipped, "folds": folds, "neighbors": neighbors, "scop": neighbors_scop, "jpred4": jpred4_folds}
     print(f"{'method':44}{'set':32}{'reduction':11}{'Q3':>5}{'SOV':>6}{'target':>8}")
     for name in names or parts:
         parts[name]()

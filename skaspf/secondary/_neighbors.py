@@ -22,6 +22,7 @@ _LAMBDA, _K = 0.267, 0.041
 _MAX_HOMOLOGUES = 50  # aligned for one query
 _COPY_TRUST = 0.88  # how often the structures of one family agree
 _VOTE_SPREAD = 3.0  # residues
+_BALANCE = 0.4  # many voters drift towards the commonest state, so votes are divided by this power of its share
 _VOTES = np.eye(4, 3, dtype=np.float32)  # the last row is for the unknown state, −1
 
 
@@ -31,7 +32,7 @@ class NeighborsClassifier(WindowClassifier):
 
     Parameters
     ----------
-    n_neighbors : int, default=60
+    n_neighbors : int, default=200
         Windows that vote. Each votes for its own residue and, less strongly, for those beside it.
     width : int, default=13
         Residues in a window.
@@ -66,7 +67,7 @@ class NeighborsClassifier(WindowClassifier):
     def __init__(
         self,
         *,
-        n_neighbors: int = 60,
+        n_neighbors: int = 200,
         width: int = 13,
         position: int | None = None,
         matrix: str = "BLOSUM62",
@@ -147,7 +148,7 @@ class NeighborsClassifier(WindowClassifier):
         for place in range(self.width):
             weight = np.exp(-0.5 * ((place - position) / _VOTE_SPREAD) ** 2)
             votes[starts + place] += weight * _VOTES[states[neighbours, place]].sum(axis=1)
-        votes = votes[starts + position]
+        votes = votes[starts + position] / (np.bincount(states[:, position], minlength=3) + 1) ** _BALANCE
         return votes / votes.sum(axis=1, keepdims=True)
 
     def _probabilities(self, proteins: list[Protein]) -> np.ndarray:
