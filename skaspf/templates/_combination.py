@@ -21,6 +21,7 @@ FLOOR = 0.02
 """Added to each bin's share of the votes before its logarithm is taken."""
 
 _PAIRS_AT_ONCE = 1 << 14
+_FURTHEST_LEARNED = 80  # Å; single domains hardly reach further, so votes beyond this stand as they are
 _NEAR = 8  # separations with a feature of their own
 
 
@@ -77,7 +78,9 @@ def _blocks(evidence: Evidence) -> Iterator[tuple[np.ndarray, np.ndarray, np.nda
         logits = _layer("bins", _layer("hidden", hidden.clip(min=0)).clip(min=0))
         logits += _layer("direct", np.log(shares + FLOOR))
         probabilities = np.exp(logits - logits.max(axis=1, keepdims=True))
-        yield i, j, probabilities / probabilities.sum(axis=1, keepdims=True), distances, weights
+        far = shares * (CENTRES > _FURTHEST_LEARNED)
+        probabilities *= (1 - far.sum(axis=1, keepdims=True)) / probabilities.sum(axis=1, keepdims=True)
+        yield i, j, probabilities + far, distances, weights
 
 
 def distogram(evidence: Evidence) -> Distogram:
@@ -101,7 +104,7 @@ def summarize(evidence: Evidence, cutoff: float) -> Summary:
         best = block.median()
         medians = best[0, 1:]
         # Bins are coarse, so the hits that agree with the median sharpen it: an exact template gives its own map.
-        pull = weights * np.exp(-np.square((distances - medians) / (0.3 + 0.05 * medians)))
+        pull = weights * np.exp(-np.square((distances.clip(max=CENTRES[-1]) - medians) / (0.3 + 0.05 * medians)))
         best[0, 1:] = ((pull * distances).sum(axis=0) + 3 * medians) / (pull.sum(axis=0) + 3)
         maps[:, i, j] = maps[:, j, i] = np.vstack([best, block.contacts(cutoff), block.expected_error(best)])[:, 1:]
         counted = j - i >= MIN_SEPARATION

@@ -30,8 +30,7 @@ class ContactSearch(ProfileSearch):
 
     def match(self, scan: Scan, index: int) -> Match:
         codes, structure = encode(scan.query.sequence), Structure(self.library[index])
-        terms, (vectors, gaps) = self.terms(codes, structure), self.bank.template(index)
-        scores = scan.vectors @ vectors.T
+        terms, (scores, gaps, z_score) = self.terms(codes, structure), self.candidate(scan, index)
         first = align(scores, *gaps)
         placed = place(codes, first.pairs, len(structure))
         found = [Alignment(first.pairs, first.score - terms.energy(placed))]
@@ -44,4 +43,4 @@ class ContactSearch(ProfileSearch):
             profile_score = frozen.score + float(field[*frozen.pairs.T].sum())
             found.append(Alignment(frozen.pairs, profile_score - terms.energy(placed)))
         best = max(found, key=lambda alignment: alignment.score)
-        return Match(best, self.first_score(scan, index) + (best.score - first.score) / scan.spread, optimal=False)
+        return Match(best, z_score + (best.score - first.score) / scan.spread, optimal=False)

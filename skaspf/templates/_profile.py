@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from skaspf.alignment import align_sequences
+from skaspf.alignment import align, align_sequences, substitution_matrix
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.templates import _columns as columns
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 SEQUENCE_WEIGHT = 1.3
 _Z_PER_NAT = 0.08  # what the evidence of a plain sequence alignment adds, at a sequence weight of 1
+_CLOSE_WEIGHT, _CLOSE_NATS = 0.35, 40  # the further BLOSUM62 in an alignment, and the evidence that earns all of it
 _LAMBDA, _K = 0.267, 0.041  # Karlin–Altschul constants of gapped BLOSUM62
 
 
@@ -75,11 +76,18 @@ class ProfileSearch(Search):
     def query_vectors(self, query: Protein) -> np.ndarray:
         return self.scoring.query(query)
 
-    def first_score(self, scan: Scan, index: int) -> float:
-        """Return the scan's z-score, raised if the sequences alone align well. That tells close relatives from far."""
+    def candidate(self, scan: Scan, index: int) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return one template's pair scores, gap costs and z-score, given how well the sequences alone align.
+
+        The networks learned from remote relatives. For a close one, the sequences say more about rank and register.
+        """
         a, b = scan.query.sequence, self.library[index].sequence
-        nats = _LAMBDA * align_sequences(a, b).score - np.log(_K * len(a) * len(b))
-        return float(scan.z_scores[index] + _Z_PER_NAT * self.scoring.sequence_weight * max(nats, 0))
+        nats = max(_LAMBDA * align_sequences(a, b).score - np.log(_K * len(a) * len(b)), 0)
+        weight, (vectors, gaps) = self.scoring.sequence_weight, self.bank.template(index)
+        similarity = float(weight * _CLOSE_WEIGHT * min(nats / _CLOSE_NATS, 1)) * substitution_matrix()[:, encode(b)]
+        scores = scan.vectors @ vectors.T + similarity[encode(a)]
+        return scores, gaps, float(scan.z_scores[index] + _Z_PER_NAT * weight * nats)
 
     def match(self, scan: Scan, index: int) -> Match:
-        return Match(self.bank.align(scan.vectors, index), self.first_score(scan, index))
+        scores, gaps, z_score = self.candidate(scan, index)
+        return Match(align(scores, *gaps), z_score)

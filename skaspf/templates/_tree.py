@@ -140,8 +140,7 @@ class TreeSearch(ContactSearch):
 
     def match(self, scan: Scan, index: int) -> Match:
         codes, structure = encode(scan.query.sequence), Structure(self.library[index])
-        vectors, gaps = self.bank.template(index)
-        scores = scan.vectors @ vectors.T
+        scores, gaps, z_score = self.candidate(scan, index)
         guide = align(scores, *gaps)
         cores = cores_that_fit(find_cores(structure.states), guide.pairs[:, 1], len(codes))
         if not cores or not len(guide):
@@ -149,4 +148,4 @@ class TreeSearch(ContactSearch):
         graph = CoreGraph(cores, scores, gaps, self.terms(codes, structure), codes)
         alignment, optimal = graph.solve(guide.pairs, self.threader.budget)
         change = _SHARE_OF_SCORE * (alignment.score - guide.score) / scan.spread
-        return Match(alignment, self.first_score(scan, index) + change, optimal)
+        return Match(alignment, z_score + change, optimal)

@@ -205,3 +205,10 @@ def test_bad_parameters_are_refused(five, parameters, message):
 def test_a_template_needs_a_structure(five):
     with pytest.raises(ValueError, match="sequence_2 has no structure"):
         Threader().fit([five[0], five[1].sequence])
+
+
+def test_purification_tags_do_not_shift_a_close_relative(five):
+    threader = Threader().fit(five)
+    for template in five:
+        hit = threader.search(f"MGSSHHHHHHSSGLVPRGSH{template.sequence}LEHHHHHH")[0]
+        assert {i - j for i, j in hit.alignment} == {20}
