@@ -1,5 +1,9 @@
-"""How fast each method scans the 8,451 SCOP domains, and the kernel beside Biopython's. About a minute."""
+"""How fast each method scans the 8,451 SCOP domains, and the kernel beside Biopython's.
 
+``python threading_speed.py [METHOD...]``. About two minutes for all.
+"""
+
+import sys
 import time
 
 import numpy as np
@@ -24,13 +28,13 @@ def median_seconds(function, queries):
     return np.median(seconds[1:])
 
 
-def main():
+def main(methods):
     library = [domain.protein for domain in scop_domains()]
     queries = [protein.sequence for protein in library if len(protein) == LENGTH][:8]
 
     print_row(f"A query of {LENGTH} residues", "fit, s", "search, s")
     print_row("phmmer (filtered)", "", f"{median_seconds(phmmer_evalues, queries):.3f}")
-    for method in ("sequence", "profile", "contacts", "tree"):
+    for method in methods:
         start = time.perf_counter()
         threader = Threader(method).fit(library)
         print_row(method, f"{time.perf_counter() - start:.1f}", f"{median_seconds(threader.search, queries):.3f}")
@@ -51,4 +55,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["sequence", "profile", "contacts", "tree"])

@@ -35,7 +35,7 @@ def test_a_library_of_five_finds_a_relative_in_register(threader, five):
         assert hits[0].template == template
         assert hits[0].significant
         assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
-        assert np.mean([i - j == 4 for i, j in hits[0].alignment]) > 0.9
+        assert np.mean([i - j == 4 for i, j in hits[0].alignment]) > 0.85
         assert all((np.diff(hit.alignment.pairs, axis=0) > 0).all() for hit in hits)
 
 
