@@ -1,6 +1,6 @@
 """Fold recognition by the Lindahl protocol, beside phmmer, and a check of the E-values.
 
-``python fold_recognition.py [METHOD...] [--split validation]``. About six CPU-minutes for the default methods.
+``python fold_recognition.py [METHOD...] [--split validation]``. Ten to fifteen CPU-minutes for all methods.
 """
 
 import argparse
