@@ -1,45 +1,67 @@
-"""The templates with which the distogram network learns: good ones, poor ones, and none.
+"""Find the templates with which the distogram network learns: good ones, poor ones, and none.
 
-The library is the ``train`` split, for ``validation`` domains too.
+Queries and library are the ``train`` split. Run ``language_embedding.py`` first. A few CPU-minutes.
 """
 
-from functools import cache, lru_cache
+import pickle
+import sys
+from pathlib import Path
 
 import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
 from libraries import too_similar
-from reference_data import scop_domains
+from reference_data import WORK, scop_domains
 
-from skaspf.distogram._templates import Templates, find_templates
-from skaspf.templates import Threader
+from skaspf.distogram._templates import Templates
+from skaspf.templates import Hit, Threader
+from skaspf.templates._search import Scan
 
-DEPTH, MOST = 6, 7
-SHARES = {"none": 13, "other superfamilies": 5, "other families": 5, "under 30%": 10, "all others": 2, "itself": 1}
+FOLDER = WORK / "distogram_templates"
+CANDIDATES, KEPT = 24, 6
+SHARES = {"none": 13, "other superfamilies": 6, "other families": 5, "under 30%": 12, "all others": 2, "itself": 1}
 """How often a training chain comes with each kind of library."""
 
 
-@cache
-def threader():
-    fitted = Threader("embedding").fit([domain.protein for domain in scop_domains("train")])
-    fitted._search.scan = lru_cache(1)(fitted._search.scan)  # the kinds differ only in what they exclude
-    return fitted
+def template_sets(threader, library, domain):
+    """Return a domain's templates from each kind of library.
 
+    A full search for each domain would take an hour, so only the chains with the nearest vectors are aligned.
+    """
+    search, query, hits = threader._search, domain.protein, {}
+    nearest = np.argsort(-search.chains @ search.embed_query(query.sequence).chain)[:400].tolist()
+    scan = Scan(query, None, np.zeros(len(library)), 1.0)
 
-def template_sets(domain):
-    """Return a domain's templates from each kind of library."""
-    library, query = scop_domains("train"), domain.protein
-    nearest = [library[k].protein for k in np.argsort(-threader()._search.scan(query).z_scores)[:60]]
-    similar = [other.id for other in nearest if too_similar(query.sequence, other.sequence)]
-    excluded = {
-        "other superfamilies": [other.protein.id for other in library if other.superfamily == domain.superfamily],
-        "other families": [other.protein.id for other in library if other.sccs == domain.sccs],
-        "under 30%": [query.id, *similar],
-        "all others": [query.id],
-        "itself": [],
+    def best(allowed):
+        candidates = [k for k in nearest if allowed(library[k])][:CANDIDATES]
+        for k in set(candidates) - set(hits):
+            hits[k] = Hit(query, library[k].protein, 0.0, search.match(scan, k).alignment, 1.0, 1.0, True)
+        ranked = sorted((hits[k] for k in candidates), key=lambda hit: -hit.alignment.score / len(hit.template) ** 0.25)
+        return [hit for hit in ranked if len(hit.alignment)]
+
+    others = best(lambda other: other is not domain)
+    kinds = {
+        "other superfamilies": best(lambda other: other.superfamily != domain.superfamily),
+        "other families": best(lambda other: other.sccs != domain.sccs),
+        "under 30%": [hit for hit in others[:12] if not too_similar(query.sequence, hit.template.sequence)],
+        "all others": others,
+        "itself": best(lambda other: True),
     }
-    hits = {kind: find_templates(threader(), query, DEPTH, ids)[:MOST] for kind, ids in excluded.items()}
-    return {"none": None} | {kind: Templates.aligned(threader(), found) for kind, found in hits.items()}
+    return {"none": None} | {kind: Templates.aligned(threader, found[:KEPT]) for kind, found in kinds.items()}
 
 
-def by_share(sets):
-    """Repeat each kind of templates as often as it should be drawn."""
+def stored_sets(domain):
+    """Return each kind of a domain's templates as often as it should be drawn."""
+    sets = pickle.loads((FOLDER / domain.protein.id).read_bytes())
     return [sets[kind] for kind, share in SHARES.items() for _ in range(share)]
+
+
+if __name__ == "__main__":
+    from language_distogram import training_domains
+    from language_embedding import is_short
+
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    library = list(filter(is_short, scop_domains("train")))
+    threader = Threader("embedding").fit([domain.protein for domain in library])
+    for domain in training_domains():
+        (FOLDER / domain.protein.id).write_bytes(pickle.dumps(template_sets(threader, library, domain)))

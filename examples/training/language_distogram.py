@@ -1,73 +1,93 @@
-"""Train the shipped weights of `DistogramRegressor` on ``train`` domains, for a given time. It resumes if stopped."""
+"""Train the shipped weights of `DistogramRegressor` on ``train`` domains, for a given time. It resumes if stopped.
+
+Run ``language_features.py``, ``language_embedding.py`` and ``distogram_templates.py`` first. To get far on little
+computing, the network grows deeper as it learns, and meets templates and whole long chains late.
+"""
 
 import argparse
 import time
 from collections import Counter
 
+import language_features as features
 import numpy as np
 import torch
-from language_common import ship
 from reference_data import WORK, scop_domains
-from safetensors.numpy import save_file
 
-from skaspf.distogram import _training
 from skaspf.distogram._network import DistogramNetwork
-from skaspf.distogram._training import Example, batch_loss, batches
-from skaspf.language import DEFAULT_BACKBONE
-from skaspf.language.backbone import load_backbone
+from skaspf.distogram._training import Example, chain_loss, random_crop
 from skaspf.language.training import Trainer, weights_of
 
-
-def compile_for_gpu(network):
-    """Fuse the element-wise work on pairs, which makes training about twice as fast."""
-    torch.fx.experimental._config.use_duck_shape = False
-    for mixer in network.mixers:
-        mixer.compile(dynamic=True)
-    for part in (network.input, network.templates):
-        part.combine = torch.compile(part.combine, dynamic=True)
-    _training.pair_loss = torch.compile(_training.pair_loss, dynamic=True)
-
-
-@torch.no_grad()
-@torch.compiler.set_stance("force_eager")
-def validation_loss(network, backbone, examples):
-    rng = np.random.default_rng(0)
-    groups = list(batches(examples, 24, rng))
-    return float(sum(len(batch) * batch_loss(network, backbone, batch, n, rng) for batch, n in groups)) / len(examples)
+CHECKPOINT = WORK / "distogram.pt"
+STAGES = [
+    # from this share of the time: blocks, crop, chains in a step, templates
+    (0.00, 2, 144, 2, False),
+    (0.10, 4, 144, 2, False),
+    (0.25, 7, 160, 2, False),
+    (0.45, 10, 160, 3, True),
+    (0.75, 10, 256, 3, True),
+]
 
 
-def train(backbone, examples, validation, folder, minutes, batch_size=24, learning_rate=3e-3, weight_decay=0.1):
-    """Return the running average of the weights. `folder` gets a checkpoint, and that average, every few epochs."""
-    torch.manual_seed(0)
-    trainer = Trainer(DistogramNetwork(backbone.shape).to(backbone.device), learning_rate, weight_decay, memory=400)
-    network, average = trainer.network.train(), trainer.average.module
-    if backbone.device.type == "cuda":
-        compile_for_gpu(network)
-    folder.mkdir(parents=True, exist_ok=True)
-    epoch, spent = 0, 0.0
-    if (checkpoint := folder / "checkpoint.pt").exists():
-        epoch, spent, states = torch.load(checkpoint, map_location=backbone.device)
-        for part, state in zip(trainer.parts(), states, strict=True):
-            part.load_state_dict(state)
-    # Domains of large superfamilies are drawn less often, so that the network sees more kinds of structure.
-    domains = scop_domains("train")
-    sizes = Counter(domain.superfamily for domain in domains)
-    shares = np.array([sizes[domain.superfamily] ** -0.35 for domain in domains])
-    start, budget = time.monotonic() - spent, 60 * minutes
-    while spent < budget:
-        rng, losses, epoch = np.random.default_rng(epoch), [], epoch + 1
+def training_domains():
+    return [domain for domain in scop_domains("train") if len(domain.protein) <= features.LONGEST]
+
+
+def template_sets(domain):
+    from distogram_templates import stored_sets
+
+    return stored_sets(domain)
+
+
+def draw(rng):
+    """Yield domains without end. Those of large superfamilies come less often, so that more kinds of structure do."""
+    while True:
+        domains = training_domains()
+        sizes = Counter(domain.superfamily for domain in domains)
+        shares = np.array([sizes[domain.superfamily] ** -0.25 for domain in domains])
         counts = (shares / shares.mean() + rng.random(len(shares))).astype(int)
-        for batch, length in batches([examples[k] for k in np.repeat(range(len(counts)), counts)], batch_size, rng):
-            if (spent := time.monotonic() - start) >= budget:
-                break
-            if len(batch) > 1:  # a batch of one would be compiled anew
-                loss = batch_loss(network, backbone, batch, length, rng)
-                trainer.step(loss, spent / budget)
-                losses.append(loss.detach())
-        print(f"epoch {epoch}, {spent:.0f} s, loss {float(sum(losses)) / max(len(losses), 1):.4f}", flush=True)
-        if epoch % 5 == 0 or spent >= budget:
-            print({name: round(validation_loss(average, backbone, v), 4) for name, v in list(validation.items())}, flush=True)
-            save_file(weights_of(average), folder / f"epoch_{epoch}.safetensors")
-            torch.save((epoch, spent, [part.state_dict() for part in trainer.parts()]), folder / "partial.pt")
-            (folder / "partial.pt").replace(checkpoint)
-    return average
+        yield from (domains[k] for k in rng.permutation(np.repeat(range(len(domains)), counts)))
+
+
+def with_all_heads(network):
+    """Return the weights, with zeros for the attention heads that training did not see."""
+    weights = weights_of(network)
+    seen = weights["input.attention.weight"]
+    weights["input.attention.weight"] = np.zeros((len(seen), features.backbone().shape.heads), seen.dtype)
+    weights["input.attention.weight"][:, features.kept_heads().cpu()] = seen
+    return weights
+
+
+def train(minutes):
+    torch.manual_seed(0)
+    backbone = features.backbone()
+    network = DistogramNetwork(backbone.shape._replace(heads=features.N_HEADS)).to(backbone.device)
+    trainer, steps, spent = Trainer(network, learning_rate=2.5e-3), 0, 0.0
+    parts = [network, *trainer.optimizers]
+    if CHECKPOINT.exists():
+        steps, spent, states = torch.load(CHECKPOINT, backbone.device)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    rng, start, losses = np.random.default_rng(steps), time.monotonic() - spent, []
+    domains = draw(rng)
+    while (progress := (spent := time.monotonic() - start) / (60 * minutes)) < 1:
+        _, depth, crop, batch_size, has_templates = max(stage for stage in STAGES if stage[0] <= progress)
+        for _ in range(batch_size):
+            domain = next(domains)
+            example = Example(domain.protein, None, template_sets(domain) if has_templates else [None])
+            span = random_crop(len(domain.protein), crop, rng)
+            loss = chain_loss(network, backbone, example, span, features.reading(domain, span), rng, depth)
+            loss.backward()
+            losses.append(loss.item() * 128 / len(domain.protein.sequence[span]))
+        trainer.step(progress)
+        if (steps := steps + 1) % 100 == 0:
+            print(f"step {steps}, {spent / 60:.1f} minutes, {depth} blocks, loss {np.mean(losses):.3f}", flush=True)
+            losses.clear()
+            torch.save((steps, spent, [part.state_dict() for part in parts]), CHECKPOINT.with_suffix(".partial"))
+            CHECKPOINT.with_suffix(".partial").replace(CHECKPOINT)
+    return with_all_heads(network)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=75)
+    features.ship(train(parser.parse_args().minutes), "distogram")

@@ -20,10 +20,8 @@ def window_distogram(
     """Predict a sequence that fits the language model."""
     reading = read(backbone, sequence)
     with backbone.precision():
-        pairs = network(
-            reading, templates and (backbone.tensor(templates[0][None]), backbone.tensor(templates[1][None]))
-        )
-        probabilities = network.distance_logits(pairs)[0].softmax(-1).cpu().numpy()
+        pairs = network(reading, [*map(backbone.tensor, templates or ())])
+        probabilities = network.distance_logits(pairs).softmax(-1).cpu().numpy()
     probabilities[np.diag_indices(len(sequence))] = np.eye(len(EDGES) - 1)[0]
     return Distogram(probabilities, EDGES)
 

@@ -1,10 +1,11 @@
 """The network from a language model's reading, and perhaps templates, to distance distributions.
 
 Pairs of residues are refined by dilated convolutions, as in trRosetta (Yang et al. 2020), in turn with the triangle
-multiplications of AlphaFold 2 (Jumper et al. 2021). Pair tensors are B × L × L × channels.
+multiplications of AlphaFold 2 (Jumper et al. 2021). Pair tensors are L × L × channels.
 """
 
-from itertools import cycle
+from collections.abc import Sequence
+from itertools import cycle, islice
 
 import torch
 from torch import Tensor, nn
@@ -14,8 +15,8 @@ from skaspf.distogram._bins import ANGLE_BINS, EDGES, TEMPLATE_FEATURES
 from skaspf.language.backbone import Reading, Shape
 from skaspf.language.residues import LayerMix
 
-_DILATIONS = (1, 2, 4, 1, 3, 8)
-_MAX_OFFSET = 40
+_DILATIONS = (1, 2, 4, 1, 3)
+_MAX_OFFSET, _MAX_REMOTENESS = 32, 256
 
 
 def _norm(x: Tensor) -> Tensor:
@@ -35,25 +36,20 @@ class PairInput(nn.Module):
         super().__init__()
         self.attention = nn.Linear(shape.heads, channels)
         self.both_ways = nn.Linear(2 * channels, channels, bias=False)
-        self.states = nn.Sequential(LayerMix(shape, 64, dropout=0.25), nn.GELU(), nn.Linear(64, 4 * channels))
-        self.separation = nn.Parameter(0.1 * torch.randn(2 * _MAX_OFFSET + 2, channels))
+        self.states = nn.Sequential(LayerMix(shape, 64, dropout=0.15), nn.GELU(), nn.Linear(64, 4 * channels))
+        self.offsets = nn.Parameter(0.1 * torch.randn(2 * _MAX_OFFSET + 1, channels))
+        self.remoteness = nn.Parameter(0.1 * torch.randn(channels))
 
     def forward(self, reading: Reading) -> Tensor:
-        batch, heads, length, _ = reading.attention.shape
-        # Dropping columns of the weights drops whole heads, without touching the large attention tensor.
-        kept = F.dropout(self.attention.weight.new_ones(batch, heads, 1), 0.1, self.training)
-        seen = reading.attention.flatten(2).mT @ (kept * self.attention.weight.T)
-        position = torch.arange(length, device=seen.device)
-        offset = position[:, None] - position
-        near = F.one_hot(offset.clamp(-_MAX_OFFSET, _MAX_OFFSET) + _MAX_OFFSET, 2 * _MAX_OFFSET + 1)
-        separation = torch.cat([near, offset.abs().clamp(1, 320).log()[..., None] / 3], dim=-1) @ self.separation
-        return self.combine(seen.unflatten(1, (length, length)), self.states(reading.states), separation)
-
-    def combine(self, seen: Tensor, states: Tensor, separation: Tensor) -> Tensor:
-        seen = F.silu(seen + self.attention.bias.to(seen.dtype))
-        row, column, left, right = states.chunk(4, dim=-1)
-        outer = row[:, :, None] + column[:, None] + left[:, :, None] * right[:, None]
-        return self.both_ways(torch.cat([seen, seen.transpose(1, 2)], dim=-1)) + outer + separation
+        length = len(reading.states)
+        seen = F.silu(self.attention(reading.attention.flatten(1).T)).unflatten(0, (length, length))
+        pairs = self.both_ways(torch.cat([seen, seen.transpose(0, 1)], dim=-1))
+        row, column, left, right = self.states(reading.states).chunk(4, dim=-1)
+        offset = torch.arange(1 - length, length, device=seen.device)
+        by_offset = self.offsets[offset.clamp(-_MAX_OFFSET, _MAX_OFFSET)]
+        by_offset = by_offset + offset.abs().clamp(1, _MAX_REMOTENESS).log()[:, None] * self.remoteness
+        separation = by_offset.to(seen.dtype).unfold(0, length, 1).flip(0).mT
+        return pairs + separation + row[:, None] + column + left[:, None] * right
 
 
 class TemplateInput(nn.Module):
@@ -68,82 +64,70 @@ class TemplateInput(nn.Module):
         )
         self.distance = nn.Linear(16, width)
         self.expected = nn.Linear(channels, width, bias=False)
-        self.trust = nn.Parameter(0.1 * torch.randn(width))
-        self.output = nn.Linear(2 * width + 16, channels, bias=False)
+        self.trust = nn.Linear(width, 1)
+        self.output = _silent(nn.Linear(2 * width + 16, channels, bias=False))
 
     def forward(self, pairs: Tensor, points: Tensor, features: Tensor) -> Tensor:
-        """Add K templates: their aligned Cβ atoms, B × K × L × 3 with NaN for gaps, and B × K × L × features."""
-        quality = self.quality(features.flatten(0, 1).mT).mT.unflatten(0, features.shape[:2])
-        quality = quality.contiguous()
-        if self.training:
-            return self.combine(pairs, points.clone(), quality.clone(), points, quality)  # no aliases, for the compiler
+        """Add K templates: their aligned Cβ atoms, K × L × 3 with NaN for gaps, and K × L × features."""
+        quality = self.quality(features.mT).mT.contiguous()
         # A few rows at a time, since every template would otherwise take as much memory as the pairs.
-        rows = zip(pairs.split(32, 1), points.split(32, 2), quality.split(32, 2), strict=True)
-        return torch.cat([self.combine(*row, points, quality) for row in rows], dim=1)
+        rows = zip(pairs.split(32), points.split(32, 1), quality.split(32, 1), strict=True)
+        return torch.cat([self._add(*row, points, quality) for row in rows])
 
-    def combine(
-        self, pairs: Tensor, row_points: Tensor, row_quality: Tensor, points: Tensor, quality: Tensor
-    ) -> Tensor:
-        distances = (row_points[:, :, :, None] - points[:, :, None]).square().sum(-1, keepdim=True).sqrt()
-        covered = ~distances.isnan()
-        scale = 6.5 * (distances.nan_to_num(1.0).clamp(3, 45) / 4).log()  # 4 to 40 Å become 0 to 15
-        bumps = ((-(scale - torch.arange(16, device=pairs.device)).square()).exp() * covered).to(pairs.dtype)
-        context = row_quality[:, :, :, None] + quality[:, :, None] + self.expected(_norm(pairs))[:, None]
-        hidden = F.silu(self.distance(bumps) + context) * covered
-        trust = (hidden * self.trust.to(hidden.dtype)).sum(-1, keepdim=True).clamp(max=15).exp() * covered
-        shares = (trust / (1 + trust.sum(1, keepdim=True))).to(pairs.dtype)
-        pooled = [hidden[:, 0], (shares * hidden).sum(1), (shares * bumps).sum(1)]
+    def _add(self, pairs: Tensor, row_points: Tensor, row_quality: Tensor, points: Tensor, quality: Tensor) -> Tensor:
+        distances = torch.cdist(row_points, points, compute_mode="donot_use_mm_for_euclid_dist")[..., None]
+        covered = (~distances.isnan()).to(pairs.dtype)
+        scale = (6.5 * (distances.clamp(3.5, 42) / 4).log()).nan_to_num(-9)  # 4 to 40 Å become 0 to 15
+        bumps = (1 - (scale - torch.arange(16, device=pairs.device)).abs()).clamp(min=0).to(pairs.dtype)
+        context = row_quality[:, :, None] + quality[:, None] + self.expected(_norm(pairs))
+        hidden = F.silu(self.distance(bumps) + context)
+        trust = self.trust(hidden).float().clamp(max=15).exp() * covered
+        shares = (trust / (1 + trust.sum(0))).to(pairs.dtype)
+        pooled = [hidden[0] * covered[0], (shares * hidden).sum(0), 4 * (shares * bumps).sum(0)]
         return pairs + self.output(torch.cat([part.to(pairs.dtype) for part in pooled], dim=-1))
 
 
-class Mixer(nn.Module):
-    """Add a convolution's result to the pairs, then update each pair from the triangles that it is a side of."""
+class Block(nn.Module):
+    """Update each pair from its surroundings in the map, and then from the triangles that it is a side of."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, dilation: int) -> None:
         super().__init__()
+        self.dilation = dilation
+        self.kernel = nn.Linear(9 * channels, channels)  # 3 × 3, kept as a matrix for the optimiser
         self.local = _silent(nn.Linear(channels, channels, bias=False))
         self.sides = nn.Linear(channels, 2 * channels, bias=False)
-        self.gate = nn.Linear(channels, channels, bias=False)
         self.third = _silent(nn.Linear(channels // 2, channels, bias=False))
-        self.bias = nn.Parameter(torch.zeros(channels))
 
-    def forward(self, pairs: Tensor, convolved: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the new pairs, and the same normalised for the next convolution."""
-        pairs = pairs + self.local(F.silu(convolved + self.bias.to(convolved.dtype)))
-        normal = _norm(pairs) * mask
-        sides = F.glu(self.sides(normal)).permute(0, 3, 1, 2)
-        a, b, c, d = (side.contiguous() for side in sides.chunk(4, dim=1))
-        third = torch.cat([(a @ b.mT).permute(0, 2, 3, 1), (c.mT @ d).permute(0, 2, 3, 1)], dim=-1)
-        pairs = pairs + self.third(_norm(third)) * self.gate(normal).sigmoid()
-        return pairs, _norm(pairs) * mask
+    def forward(self, pairs: Tensor) -> Tensor:
+        kernel = self.kernel.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
+        image = _norm(pairs)[None].permute(0, 3, 1, 2)
+        image = F.conv2d(image, kernel, self.kernel.bias, padding=self.dilation, dilation=self.dilation)
+        pairs = pairs + self.local(F.silu(image.permute(0, 2, 3, 1)).squeeze(0))
+        # Channels come first here, so that the sums over a third residue are plain matrix products.
+        sides = F.glu(self.sides.weight @ _norm(pairs).flatten(0, 1).T, dim=0).unflatten(1, pairs.shape[:2])
+        a, b, c, d = sides.chunk(4)
+        third = torch.cat([a @ b.mT, c.mT @ d]).permute(1, 2, 0)
+        return pairs + self.third(_norm(third))
 
 
 class DistogramNetwork(nn.Module):
-    def __init__(self, shape: Shape, channels: int = 96, depth: int = 11) -> None:
+    def __init__(self, shape: Shape, channels: int = 64, depth: int = 10) -> None:
         super().__init__()
         self.input = PairInput(shape, channels)
         self.templates = TemplateInput(channels)
-        # 3 × 3 kernels, kept as matrices for the optimiser.
-        self.kernels = nn.ParameterList(
-            torch.randn(channels, 9 * channels) / (9 * channels) ** 0.5 for _ in range(depth)
-        )
-        self.mixers = nn.ModuleList(Mixer(channels) for _ in range(depth))
+        self.blocks = nn.ModuleList(Block(channels, dilation) for dilation in islice(cycle(_DILATIONS), depth))
         self.distances = nn.Linear(channels, len(EDGES) - 1)
         self.angles = nn.Linear(channels, sum(ANGLE_BINS))
 
-    def forward(self, reading: Reading, templates: tuple[Tensor, Tensor] | None = None) -> Tensor:
-        """Return the final pairs, from which `distance_logits` and `angles` read their outputs."""
+    def forward(self, reading: Reading, templates: Sequence[Tensor] = (), depth: int | None = None) -> Tensor:
+        """Return the pairs after `depth` blocks, from which `distance_logits` and `angles` read their outputs."""
         pairs = self.input(reading)
-        if templates is not None:
+        if templates:
             pairs = self.templates(pairs, *templates)
-        mask = (reading.mask[:, :, None] & reading.mask[:, None])[..., None]
-        normal = _norm(pairs) * mask
-        for kernel, mixer, dilation in zip(self.kernels, self.mixers, cycle(_DILATIONS)):
-            weight = kernel.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
-            convolved = F.conv2d(normal.permute(0, 3, 1, 2), weight, padding=dilation, dilation=dilation)
-            pairs, normal = mixer(pairs, convolved.permute(0, 2, 3, 1), mask)
-        return normal
+        for block in self.blocks[:depth]:
+            pairs = block(pairs)
+        return _norm(pairs)
 
     def distance_logits(self, pairs: Tensor) -> Tensor:
-        logits = self.distances(pairs)
-        return logits.float() + logits.transpose(1, 2)
+        logits = self.distances(pairs).float()
+        return logits + logits.transpose(0, 1)

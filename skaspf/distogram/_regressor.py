@@ -50,8 +50,8 @@ class DistogramRegressor(MapRegressor):
         Passes over the training chains. With 0, `fit` only takes the library.
     learning_rate : float, optional
         By default 0.003 from nothing, and 0.0003 from the shipped weights.
-    batch_size : int, default=1
-        Chains of 160 residues in a training step; shorter chains come in larger batches.
+    batch_size : int, default=2
+        Chains in a training step. Those of more than 256 residues are cropped at random.
     n_templates : int, default=6
         How many templates from the library the network sees for each part of a query; 0 for none. They are found by
         ``Threader("embedding")``, which works with the default backbone only, so other sizes use none.
@@ -91,7 +91,7 @@ class DistogramRegressor(MapRegressor):
         init: str | None = None,
         max_epochs: int = 10,
         learning_rate: float | None = None,
-        batch_size: int = 1,
+        batch_size: int = 2,
         n_templates: int = 6,
         contact_threshold: float = 0.4,
         cache: bool | str = True,

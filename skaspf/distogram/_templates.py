@@ -47,20 +47,7 @@ class Templates(NamedTuple):
         return Templates(self.points[:, span], self.features[:, span])
 
     def thin(self, rng: np.random.Generator) -> "Templates":
-        """Drop templates at random, as a smaller library would lack them."""
+        """Drop some templates at random, as a smaller library would lack them."""
         kept = rng.random(len(self.points)) < rng.uniform(0.4, 1.4)
+        kept[rng.integers(len(kept))] = True
         return Templates(self.points[kept], self.features[kept])
-
-    @classmethod
-    def stack(cls, sets: Sequence["Templates | None"], length: int) -> "Templates | None":
-        """Pad the templates of several queries into a batch."""
-        count = max((len(templates.points) for templates in sets if templates), default=0)
-        if not count:
-            return None
-        points = np.full((len(sets), count, length, 3), np.nan, np.float32)
-        features = np.zeros((len(sets), count, length, TEMPLATE_FEATURES), np.float32)
-        for k, templates in enumerate(sets):
-            if templates:
-                region = (k, *map(slice, templates.points.shape[:2]))
-                points[region], features[region] = templates
-        return cls(points, features)

@@ -1,6 +1,6 @@
 """One pass of ESM-2 (Lin et al. 2023) over sequences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,21 +10,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-_START, _PAD, _END, _MASK = 0, 1, 2, 32
+_START, _END = 0, 2
 _VOCABULARY = b"LAGVSERTIDPKQNFYMHWCXBUZO"
 _TOKENS = np.full(128, 4 + _VOCABULARY.index(b"X"))
 _TOKENS[list(_VOCABULARY)] = range(4, 4 + len(_VOCABULARY))
 
 
 class Reading(NamedTuple):
-    """What the language model makes of a batch of B sequences, padded to L residues."""
+    """What the language model makes of a sequence."""
 
     states: Tensor
-    """B × L × layers × width: the normalised hidden states of every third layer, from the last down."""
+    """L × layers × width: the normalised hidden states of every third layer, from the last down."""
     attention: Tensor
-    """B × heads × L × L: log(1 + 300 a) of the attention a of every head of every layer."""
-    mask: Tensor
-    """B × L: false for padding."""
+    """heads × L × L: log(1 + 300 a) of the attention a of every head of every layer."""
 
 
 class Shape(NamedTuple):
@@ -55,8 +53,8 @@ class Backbone:
         for parameter in model.parameters():  # not the buffers: rotary frequencies need their precision
             parameter.data = parameter.data.to(self.dtype)
         config = model.config
-        self._layers = range(config.num_hidden_layers, -1, -3)[:8]
-        self.shape = Shape(len(self._layers), config.hidden_size, config.num_hidden_layers * config.num_attention_heads)
+        self.layers = range(config.num_hidden_layers, -1, -3)[:8]
+        self.shape = Shape(len(self.layers), config.hidden_size, config.num_hidden_layers * config.num_attention_heads)
 
     @property
     def has_shipped_shape(self) -> bool:
@@ -67,39 +65,23 @@ class Backbone:
         """Return the context in which networks compute in this backbone's precision."""
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
 
-    @torch.no_grad()
-    def read_batch(self, sequences: Sequence[str], length: int, hidden: np.ndarray | None = None) -> Reading:
-        """Read sequences padded to `length`, without the residues that the B × `length` mask `hidden` marks."""
-        # Two tokens frame a sequence. In a batch, a multiple of eight in all suits the matrix units.
-        tokens = np.full((len(sequences), length + (2 if len(sequences) == 1 else 8)), _PAD)
-        for row, sequence in zip(tokens, sequences, strict=True):
-            row[: len(sequence) + 2] = [_START, *_TOKENS[list(sequence.encode())], _END]
-        inner = slice(1, length + 1)
-        mask = tokens[:, inner] > _END
-        if hidden is not None:
-            tokens[:, inner][hidden & mask] = _MASK
-        ids = self.tensor(tokens)
-        with torch.autocast(self.device.type, enabled=False):
-            output = self.model(ids, attention_mask=ids != _PAD, output_attentions=True, output_hidden_states=True)
-            states = torch.stack([output.hidden_states[layer][:, inner] for layer in self._layers], dim=2)
-            layers, attention = list(output.attentions), states.new_empty(len(ids), self.shape.heads, length, length)
-            del output  # so that each layer's maps are freed as they are copied
-            for heads in attention.chunk(len(layers), dim=1):
-                torch.mul(layers.pop(0)[:, :, inner, inner], 300, out=heads)
-            return Reading(F.layer_norm(states, states.shape[-1:]), attention.log1p_(), self.tensor(mask))
-
     def tensor(self, array: np.ndarray) -> Tensor:
         """Return an array as a tensor on this backbone's device."""
-        tensor = torch.from_numpy(array)
-        if self.device.type == "cuda":  # from pinned memory, the copy does not wait for the GPU
-            return tensor.pin_memory().to(self.device, non_blocking=True)
-        return tensor.to(self.device)
+        return torch.tensor(array, device=self.device)
 
 
 @lru_cache(maxsize=1)
+@torch.no_grad()
 def read(backbone: Backbone, sequence: str) -> Reading:
-    """Read one sequence. The last reading is kept, so that its map, templates and states cost one pass."""
-    return backbone.read_batch([sequence], len(sequence))
+    """Read a sequence. The last reading is kept, so that its map, templates and states cost one pass."""
+    tokens = backbone.tensor(np.array([[_START, *_TOKENS[list(sequence.encode())], _END]]))
+    output = backbone.model(tokens, output_attentions=True, output_hidden_states=True)
+    states = torch.stack([output.hidden_states[layer][0, 1:-1] for layer in backbone.layers], dim=1)
+    layers, attention = list(output.attentions), states.new_empty(backbone.shape.heads, len(sequence), len(sequence))
+    del output  # so that each layer's maps are freed as they are copied
+    for heads in attention.chunk(len(layers)):
+        torch.mul(layers.pop(0)[0, :, 1:-1, 1:-1], 300, out=heads).log1p_()
+    return Reading(F.layer_norm(states, states.shape[-1:]), attention)
 
 
 def load_backbone(name: str, device: str | None = None) -> Backbone:

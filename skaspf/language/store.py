@@ -1,6 +1,6 @@
 """Embeddings of sequences, computed once and kept on disk. Reading them back needs no PyTorch."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -53,25 +53,24 @@ class EmbeddingStore:
             with atomic_write(path, "wb") as file:
                 file.write(embedding.chain.tobytes() + embedding.residues.tobytes())
 
-    def compute(self, sequences: list[str]) -> Iterator[tuple[str, Embedding]]:
+    def compute(self, sequence: str) -> Embedding:
         require_esm_extra()
         from skaspf.language.backbone import load_backbone
         from skaspf.language.embedding import embed
-        from skaspf.language.residues import read_many
+        from skaspf.language.residues import read_residues
 
         backbone = load_backbone(self.backbone, self.device)
-        for k, residues in read_many(backbone, sequences):
-            yield sequences[k], embed(backbone, residues)
+        return embed(backbone, read_residues(backbone, sequence))
 
     def library(self, sequences: Iterable[str]) -> dict[str, Embedding]:
         """Return the embeddings of sequences. Each new one is stored at once, so an interrupted call loses nothing."""
-        stored = {sequence: self.load(sequence) for sequence in sequences}
-        embeddings = {sequence: embedding for sequence, embedding in stored.items() if embedding}
-        if missing := [sequence for sequence in stored if sequence not in embeddings]:
-            for sequence, embeddings[sequence] in self.compute(missing):
-                self.save(sequence, embeddings[sequence])
+        embeddings = {}
+        for sequence in dict.fromkeys(sequences):
+            if not (embedding := self.load(sequence)):
+                self.save(sequence, embedding := self.compute(sequence))
+            embeddings[sequence] = embedding
         return embeddings
 
     def query(self, sequence: str) -> Embedding:
         """Return a sequence's embedding without storing it."""
-        return self.load(sequence) or next(self.compute([sequence]))[1]
+        return self.load(sequence) or self.compute(sequence)

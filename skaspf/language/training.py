@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch import nn
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -45,12 +44,12 @@ def default_rate(learning_rate: float | None, *, fine_tuning: bool) -> float:
 
 
 class Trainer:
-    """Muon for the weight matrices and AdamW for the rest, with a running average of the weights.
+    """Muon for the weight matrices and AdamW for the rest.
 
-    The learning rate rises over the first 3% of training and falls to nothing over the last 70%.
+    The learning rate rises over the first 2% of training and falls to nothing over the last 70%.
     """
 
-    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float = 0.1, memory: int = 1) -> None:
+    def __init__(self, network: nn.Module, learning_rate: float, weight_decay: float = 0.05) -> None:
         matrices = [p for p in network.parameters() if p.ndim == 2 and min(p.shape) >= 32]
         others = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
         self.network, self.learning_rate = network, learning_rate
@@ -58,19 +57,11 @@ class Trainer:
             torch.optim.Muon(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01),
         ]
-        self.average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / memory)).eval()
-        self.average.n_averaged = self.average.n_averaged.cpu()
 
-    def step(self, loss: Tensor, progress: float) -> None:
-        """Descend on a loss, at a point of training between 0 and 1."""
-        loss.backward()
+    def step(self, progress: float) -> None:
+        """Descend on the gradients gathered so far, at a point of training between 0 and 1."""
         nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         for optimizer in self.optimizers:
-            optimizer.param_groups[0]["lr"] = self.learning_rate * min(0.05 + progress / 0.03, 1, (1 - progress) / 0.7)
+            optimizer.param_groups[0]["lr"] = self.learning_rate * min(0.1 + progress / 0.02, 1, (1 - progress) / 0.7)
             optimizer.step()
             optimizer.zero_grad()
-        self.average.update_parameters(self.network)
-
-    def parts(self) -> list[Any]:
-        """Return everything whose ``state_dict`` a checkpoint needs."""
-        return [self.network, self.average, *self.optimizers]

@@ -8,6 +8,7 @@ import numpy as np
 from skaspf import secondary
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins
+from skaspf.distogram import DistogramRegressor
 from skaspf.geometry import DistanceMapRefiner, ca_rmsd, predict_models, superpose, tm_score
 from skaspf.io import Prediction
 from skaspf.language import DEFAULT_BACKBONE
@@ -61,8 +62,8 @@ class Findings:
 
 def _state_classifier(estimator: Any) -> Any:
     """Return the best shipped predictor of secondary structure that needs no more than the estimator has loaded."""
-    if getattr(estimator, "backbone", None) == DEFAULT_BACKBONE:
-        return secondary.LanguageModelClassifier.pretrained(device=estimator.device)
+    if isinstance(estimator, DistogramRegressor) and (estimator.init or estimator.backbone == DEFAULT_BACKBONE):
+        return secondary.LanguageModelClassifier.pretrained(backbone=estimator.backbone, device=estimator.device)
     return secondary.PHDClassifier.pretrained()
 
 

@@ -108,11 +108,11 @@ class LanguageModelClassifier(StateClassifier):
 
     def _fit(self, proteins: list[Protein], labels: list[np.ndarray]) -> None:
         backbone = self._backbone
-        from skaspf.language.residues import read_many
+        from skaspf.language.residues import read_residues
         from skaspf.language.states import state_network, train_states
         from skaspf.language.training import default_rate, seeded, weights_of, with_weights
 
-        chains = dict(read_many(backbone, [protein.sequence for protein in proteins]))
+        chains = [read_residues(backbone, protein.sequence) for protein in proteins]
         allowed = np.vstack([self._membership.T, np.ones(len(EIGHT_STATES), bool)])  # an unknown state allows all
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         with seeded(seed):
@@ -122,8 +122,8 @@ class LanguageModelClassifier(StateClassifier):
             train_states(
                 network.to(backbone.device),
                 backbone,
-                list(chains.values()),
-                [backbone.tensor(allowed[labels[k]]) for k in chains],
+                chains,
+                [backbone.tensor(allowed[states]) for states in labels],
                 epochs=self.max_epochs,
                 learning_rate=default_rate(self.learning_rate, fine_tuning=bool(self.init)),
                 rng=np.random.default_rng(seed),

@@ -66,7 +66,9 @@ def predict(
         names = OutputNames(output)
         # A report asks the estimator again, which remembers only its last batch. The others that have distograms
         # are slow enough to show progress a protein a core, whereas the fragments gain from large batches.
-        at_once = 1 if report else effective_n_jobs(jobs) if hasattr(estimator, "predict_distogram") else 1000
+        at_once = 1 if report else 1000
+        if not report and hasattr(estimator, "predict_distogram"):
+            at_once = effective_n_jobs(getattr(estimator, "n_jobs", 1))
 
         with on_cluster(scheduler, estimator):
             results = stream_results(estimator, concatenate([first], queries), formats, batch, at_once=at_once)
