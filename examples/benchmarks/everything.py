@@ -155,7 +155,9 @@ PYTHON = {
     "build_model": lambda c: partial(geometry.build_model, c.protein.distance_map(), c.sequence),
     "DistanceMapRefiner(Templates)": predicting(lambda: skaspf.DistanceMapRefiner(Templates())),
     "DistanceMapDisplay": lambda c: partial(plot, c),
-    "write_report (templates)": lambda c: partial(write_report, c.folder / "r.html", c.protein, Templates().fit(c.library)),
+    "write_report (templates)": lambda c: partial(
+        write_report, c.folder / "r.html", c.protein, Templates().fit(c.library)
+    ),
 }
 COMMANDS = {
     "skaspf --help": lambda c: ["--help"],
@@ -192,7 +194,9 @@ def measure(name, warm_up, case):
 
 
 def main(words):
-    absent = [word for word, found in {"(esm)": find_spec("torch"), "mkdssp": shutil.which("mkdssp")}.items() if not found]
+    absent = [
+        word for word, found in {"(esm)": find_spec("torch"), "mkdssp": shutil.which("mkdssp")}.items() if not found
+    ]
     with tempfile.TemporaryDirectory() as folder:
         awkward, few = DATA / "awkward", sample_paths()[:5]
         warm_up = Case(awkward / "toxd.pdb.gz", few, Path(folder, "warm"))
@@ -202,7 +206,10 @@ def main(words):
         print("| feature | small, s | peak MB | large, s | peak MB |\n|---|---|---|---|---|")
         for name in [*PYTHON, *COMMANDS]:
             if not any(word in name for word in absent) and (not words or any(word in name for word in words)):
-                cells = (f"{seconds:.2g} | {peak:.0f}" for seconds, peak in (measure(name, warm_up, c) for c in (small, large)))
+                cells = (
+                    f"{seconds:.2g} | {peak:.0f}"
+                    for seconds, peak in (measure(name, warm_up, c) for c in (small, large))
+                )
                 print(f"| {name.strip()} | {' | '.join(cells)} |", flush=True)
 
 

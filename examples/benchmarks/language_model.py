@@ -30,7 +30,9 @@ def report(title, model, sets, rule=None):
     for name, proteins in sets.items():
         exclusions = [excluded(protein.sequence, rule) if rule else () for protein in proteins]
         methods, start = (model.predict, model.predict_contacts, model.predict_confidence), time.perf_counter()
-        results = [[call(p.sequence, exclude=ids)[0] for call in methods] for p, ids in zip(proteins, exclusions, strict=True)]
+        results = [
+            [call(p.sequence, exclude=ids)[0] for call in methods] for p, ids in zip(proteins, exclusions, strict=True)
+        ]
         seconds = (time.perf_counter() - start) / len(proteins)
         maps, contacts, sureness = zip(*results, strict=True)
         scores = map_scores(proteins, maps, MEASURES, contacts=contacts)

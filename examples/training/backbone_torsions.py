@@ -1,4 +1,4 @@
-"""Train the network that reads φ and ψ from nearby Cβ distances, and write skaspf/geometry/torsions.npz.
+"""Train the network that reads φ and ψ from nearby Cβ distances, and ship it.
 
 It learns from SCOP ``train`` domains, whose distances are blurred as a predictor would blur them. About a minute.
 """
@@ -13,6 +13,7 @@ from sklearn.neural_network import MLPClassifier
 
 from skaspf.core.alphabet import encode
 from skaspf.core.atoms import CA, MAX_CA_STEP, C, N
+from skaspf.core.shipped import FOLDER
 from skaspf.geometry import _torsions
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
@@ -78,7 +79,7 @@ def main():
 
     centres = clusters.cluster_centers_
     np.savez_compressed(
-        Path(_torsions.__file__).with_name("torsions.npz"),
+        FOLDER / "geometry/torsions.npz",
         basins=np.arctan2(centres[:, 2:], centres[:, :2]).astype("f4"),
         **{f"weights{layer}": values.astype("f2") for layer, values in enumerate(network.coefs_)},
         **{f"biases{layer}": values.astype("f2") for layer, values in enumerate(network.intercepts_)},

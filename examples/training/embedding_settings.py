@@ -47,12 +47,12 @@ def scan_accuracy(offset, gaps):
         scores[known] = z_scores[query.protein] + weight * likeness
         return scores
 
-    return {weight: top1(lambda query, w=weight: score(query, w), queries) for weight in (0, 5, 10, 20, 40, 80)}
+    return {weight: top1(lambda query, w=weight: score(query, w), queries) for weight in (0, 2, 4, 8, 16, 32)}
 
 
 if __name__ == "__main__":
     threader = Threader("embedding").fit([domain.protein for domain in scop_domains("validation")])
     print("alignment:", *best_alignment_settings(threader._search))
-    for offset, gaps in product((0.1, 0.2, 0.3, 0.4), ((0.5, 0.05), (1.5, 0.1))):
+    for offset, gaps in product((0.3, 0.5), ((0.25, 0.1), (1.0, 0.2))):
         for weight, accuracy in scan_accuracy(offset, gaps).items():
             print("scan:", offset, gaps, weight, {level: round(share, 1) for level, share in accuracy.items()})

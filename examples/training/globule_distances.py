@@ -1,4 +1,4 @@
-"""Train the network for distances from a sequence alone on SCOP ``train``, and write skaspf/geometry/globule.npz.
+"""Train the network for distances from a sequence alone on SCOP ``train``, and ship it.
 
 It needs PyTorch, and about a minute.
 """
@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from skaspf.core.alphabet import UNKNOWN, encode
+from skaspf.core.shipped import FOLDER
 from skaspf.geometry import _globule
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
@@ -63,7 +64,7 @@ def main():
                 f"epoch {epoch + 1}: validation MAE {np.mean([error(weights, *chain) for chain in validation]):.2f} Å"
             )
     arrays = {name: values.detach().numpy().astype("f2") for name, values in weights.items()}
-    np.savez_compressed(Path(_globule.__file__).with_name("globule.npz"), **arrays)
+    np.savez_compressed(FOLDER / "geometry/globule.npz", **arrays)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,9 @@ def pooled_views(domain, rng):
 
 
 def train_chains(network, domains, views, rng, epochs=4, sharpness=8):
-    levels = [np.unique([getattr(d, level) for d in domains], return_inverse=True)[1] for level in ("superfamily", "fold")]
+    levels = [
+        np.unique([getattr(d, level) for d in domains], return_inverse=True)[1] for level in ("superfamily", "fold")
+    ]
     centres = nn.ParameterList(0.1 * torch.randn(labels.max() + 1, CHAIN_SIZE) for labels in levels)
     trainer = Trainer(nn.ModuleList([network, centres]).to(views.device).train(), learning_rate=2e-3)
     shares = np.bincount(levels[0])[levels[0]] ** -0.4
@@ -78,7 +80,9 @@ def train_chains(network, domains, views, rng, epochs=4, sharpness=8):
         batch = rng.choice(len(domains), 256, p=shares / shares.sum())
         vectors = sharpness * network(views[batch, rng.integers(3, size=256)])
         for centre, labels in zip(centres, levels, strict=True):
-            F.cross_entropy(vectors @ F.normalize(centre).T, features.backbone().tensor(labels[batch])).backward(retain_graph=True)
+            F.cross_entropy(vectors @ F.normalize(centre).T, features.backbone().tensor(labels[batch])).backward(
+                retain_graph=True
+            )
         trainer.step(step / steps)
 
 
@@ -95,7 +99,11 @@ def is_short(domain):
 
 
 def good_alignments(split):
-    return [alignment for alignment in structural_alignments(split) if alignment.tm_score >= 0.45 and all(map(is_short, (alignment.a, alignment.b)))]
+    return [
+        alignment
+        for alignment in structural_alignments(split)
+        if alignment.tm_score >= 0.45 and all(map(is_short, (alignment.a, alignment.b)))
+    ]
 
 
 if __name__ == "__main__":

@@ -33,7 +33,9 @@ def train(epochs=6, learning_rate=3e-3):
     backbone, chains = features.backbone(), scop("train")
     labels = [backbone.tensor(np.eye(8, dtype=bool)[encode_states(states, EIGHT_STATES)]) for states in chains.y]
     network, rng = state_network(backbone.shape).to(backbone.device), np.random.default_rng(0)
-    train_states(network, backbone, FromDisk(chains.records), labels, epochs=epochs, learning_rate=learning_rate, rng=rng)
+    train_states(
+        network, backbone, FromDisk(chains.records), labels, epochs=epochs, learning_rate=learning_rate, rng=rng
+    )
     return network
 
 

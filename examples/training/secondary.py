@@ -18,10 +18,10 @@ from secondary_data import jpred4, scop
 
 from skaspf.core.alphabet import encode
 from skaspf.core.atoms import CA
+from skaspf.core.shipped import FOLDER
 from skaspf.core.states import EIGHT_STATES, encode_states
 from skaspf.secondary import GORClassifier, PHDClassifier, WindowNetworkClassifier
 from skaspf.secondary._network import forward, train
-from skaspf.secondary._shipped import FOLDER
 from skaspf.secondary._trace import trace_windows
 
 
@@ -92,4 +92,4 @@ if __name__ == "__main__":
     recipes = {recipe.__name__: recipe for recipe in (gor, window_network, phd, trace)}
     for name in sys.argv[1:] or recipes:
         arrays = {key: array.astype(np.float16) for key, array in recipes[name]().items()}
-        np.savez_compressed(FOLDER / f"{name}.npz", **arrays)
+        np.savez_compressed(FOLDER / f"secondary/{name}.npz", **arrays)

@@ -17,10 +17,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
 from fold_protocol import FAMILY, SELF, UNRELATED, kinship, remember_scan, tuning_domains
 from reference_data import scop_domains
 
+from skaspf.core.shipped import FOLDER
 from skaspf.templates import Threader
 from skaspf.templates._combination import EDGES, FLOOR, N_BINS, separation_features, split_votes
 from skaspf.templates._evidence import N_SIGNS, covering, gather
-from skaspf.templates._shipped import FOLDER
 
 EPOCHS, PAIRS, BATCH, HIDDEN = 12, 1024, 4, 48
 
@@ -99,7 +99,7 @@ def main():
         with torch.no_grad():
             losses = [loss(model, *example, np.random.default_rng(0)) for example in held_out]
         print(f"epoch {epoch}: held-out cross-entropy {np.mean(losses):.3f}", flush=True)
-    np.savez(FOLDER / "combination.npz", **{key: value.numpy() for key, value in model.state_dict().items()})
+    np.savez(FOLDER / "templates/combination.npz", **{key: value.numpy() for key, value in model.state_dict().items()})
 
 
 if __name__ == "__main__":

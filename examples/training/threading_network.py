@@ -21,9 +21,9 @@ from structural_alignments import structural_alignments
 
 from skaspf.alignment import TemplateBank, align
 from skaspf.core.alphabet import UNKNOWN
+from skaspf.core.shipped import FOLDER, shipped
 from skaspf.templates import _columns as columns
 from skaspf.templates._network import DILATIONS, N_CONTEXT, WIDTH, template_features
-from skaspf.templates._shipped import FOLDER, shipped
 from skaspf.templates._structure import Structure
 
 EPOCHS, PAIRS_AN_EPOCH, BATCH, CHANNELS = 10, 8000, 32, 64
@@ -42,7 +42,7 @@ class Chain(NamedTuple):
 
 def prepare(domain) -> Chain:
     structure = Structure(domain.protein)
-    template = columns.textbook_template(structure, shipped("tables")["environments"])
+    template = columns.textbook_template(structure, shipped("templates/tables")["environments"])
     query = columns.textbook_query(domain.protein)
     return Chain(template_features(structure), query, template, columns.gap_factors(structure))
 
@@ -221,7 +221,7 @@ def main():
         if wins + right > best:
             best = wins + right
             arrays = {key: value.half().numpy() for key, value in model.state_dict().items() if "shape" not in key}
-            np.savez(FOLDER / "network.npz", **arrays)
+            np.savez(FOLDER / "templates/network.npz", **arrays)
 
 
 if __name__ == "__main__":

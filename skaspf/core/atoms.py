@@ -8,6 +8,9 @@ N, CA, C, O, CB = range(5)  # noqa: E741
 MAX_CA_STEP = 4.5
 """Consecutive Cα atoms further apart than this, in Å, are not neighbours in the chain."""
 
+MAX_PEPTIDE_BOND = 2.5
+"""Nor are residues whose C and N are further apart than this, as in DSSP."""
+
 _CB_BOND = 1.53
 
 

@@ -97,7 +97,9 @@ def pair_loss(network: DistogramNetwork, pairs: Tensor, distances: Tensor, atoms
     loss = loss - 4 * torch.where(bins < _CONTACT_BINS, contact, 1 - contact).log().sum()
     has_frame = ~atoms[:, [N, CA, C]].isnan().any(dim=(1, 2))
     i, j = torch.where((distances > 0) & (distances < _ANGLE_RADIUS) & has_frame & has_frame[:, None])
-    for logits, angle in zip(network.angles(pairs[i, j]).split(ANGLE_BINS, -1), _orientations(atoms, i, j), strict=True):
+    for logits, angle in zip(
+        network.angles(pairs[i, j]).split(ANGLE_BINS, -1), _orientations(atoms, i, j), strict=True
+    ):
         count = logits.shape[-1]
         loss = loss + 0.15 * F.cross_entropy(logits, (angle * count).long().clamp(0, count - 1), reduction="sum")
     return loss / max(len(bins), 1)

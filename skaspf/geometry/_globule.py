@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skaspf.core.alphabet import UNKNOWN
-from skaspf.geometry._shipped import shipped
+from skaspf.core.shipped import shipped
 
 WINDOW = 19
 _LONGEST = 600  # the network saw few longer chains
@@ -45,5 +45,5 @@ def relative_distances(weights: Any, windows: Any, first: Any, second: Any, plac
 
 def expected_distances(codes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Return the median distance in Å to expect of some pairs of residues i < j."""
-    relative = relative_distances(shipped("globule"), *network_inputs(codes, first, second))
+    relative = relative_distances(shipped("geometry/globule"), *network_inputs(codes, first, second))
     return relative * typical_distances(second - first, len(codes))

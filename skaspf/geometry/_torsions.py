@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from skaspf.core.alphabet import UNKNOWN
-from skaspf.geometry._shipped import shipped
+from skaspf.core.shipped import shipped
 
 GRID = 36
 """The number of steps along φ and along ψ in a Ramachandran table."""
@@ -40,7 +40,7 @@ def _basin_probabilities(inputs: np.ndarray) -> np.ndarray:
     """Return the probability of each basin, a cluster of (φ, ψ), for each row of `features`."""
     from scipy.special import softmax
 
-    parameters = shipped("torsions")
+    parameters = shipped("geometry/torsions")
     for layer in range(2):
         inputs = np.maximum(inputs @ parameters[f"weights{layer}"] + parameters[f"biases{layer}"], 0)
     return softmax(inputs @ parameters["weights2"] + parameters["biases2"], axis=1)
@@ -50,7 +50,7 @@ def _basin_probabilities(inputs: np.ndarray) -> np.ndarray:
 def _basin_densities() -> np.ndarray:
     """Each basin on the grid: a narrow peak, on a wide foot that leads to it from anywhere."""
     angles = np.arange(GRID) * (2 * np.pi / GRID)
-    phi, psi = shipped("torsions")["basins"].T[..., None, None]
+    phi, psi = shipped("geometry/torsions")["basins"].T[..., None, None]
     closeness = np.cos(angles[:, None] - phi) + np.cos(angles - psi) - 2
     return (np.exp(closeness / np.radians(12) ** 2) + 0.003 * np.exp(closeness / np.radians(40) ** 2)).astype("f4")
 

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from skaspf.core.atoms import CA, MAX_CA_STEP, C, N
+from skaspf.core.atoms import CA, MAX_CA_STEP, MAX_PEPTIDE_BOND, C, N
 from skaspf.core.protein import Protein
 from skaspf.io._residues import CAPS, OTHER, UNLISTED, Header, Residues
 
 _X = ord("X")
-_MAX_PEPTIDE_BOND = 2.5  # Å from C to N, as in DSSP
 _RESIDUE_SPAN = 3.8  # Å from Cα to Cα
 _MAX_NUMBERED_GAP = 300  # a larger jump, as from 230 to 1002, marks a fusion partner and counts no residues
 _MAX_CONFLICTS = 0.1  # the share of residues that may differ from a full sequence which is still believed
@@ -34,7 +33,7 @@ def _links(residues: Residues) -> np.ndarray:
     """Return whether each residue is bonded to the next: by C–N, else by Cα–Cα, else by their numbers."""
     xyz = residues.coordinates
     bond = _lengths(xyz[1:, N] - xyz[:-1, C])
-    linked = bond <= _MAX_PEPTIDE_BOND
+    linked = bond <= MAX_PEPTIDE_BOND
     if not linked.all():
         step = _lengths(xyz[1:, CA] - xyz[:-1, CA])
         consecutive = np.abs(np.diff(residues.numbers)) <= 1

@@ -46,7 +46,9 @@ def on_cluster(scheduler: Any, *shared: Any) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise ImportError("a cluster needs Dask; install the dask extra with: pip install '.[dask]' in a checkout of skaspf") from None
+        raise ImportError(
+            'a cluster needs Dask; install it with: pip install ".[dask]" in a checkout of skaspf'
+        ) from None
 
     with ExitStack() as stack:
         try:

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skaspf.core.atoms import CA, CB, C, N, O
+from skaspf.core.atoms import CA, CB, MAX_PEPTIDE_BOND, C, N, O
 from skaspf.core.protein import Protein
 from skaspf.core.states import EIGHT_STATES, decode_states
 
 _H, _G, _I, _E, _B, _T, _S, _LOOP = range(len(EIGHT_STATES))
-_MAX_PEPTIDE_BOND = 2.5  # Å; a longer C–N is a chain break
 _MAX_CA_DISTANCE = 9.0  # Å; residues further apart are not bonded
 _COUPLING = 0.42 * 0.20 * 332  # the partial charges of C=O and N–H, in kcal Å/mol
 _MAX_ENERGY = -0.5  # kcal/mol
@@ -71,7 +70,7 @@ class _Backbone:
 
     def __init__(self, atoms: np.ndarray, is_proline: np.ndarray) -> None:
         self.ca = atoms[:, CA]
-        follows = np.append(False, norm(atoms[1:, N] - atoms[:-1, C]) <= _MAX_PEPTIDE_BOND)
+        follows = np.append(False, norm(atoms[1:, N] - atoms[:-1, C]) <= MAX_PEPTIDE_BOND)
         self.stretch = np.cumsum(~follows)
         self.donor, self.acceptor = _hydrogen_bonds(atoms, has_hydrogen=follows & ~is_proline)
         # Each N–H has two partners at most. The spare row answers for indices one step off either end.

@@ -9,11 +9,11 @@ from sklearn.utils import check_scalar
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
+from skaspf.core.shipped import shipped, starts_pretrained
 from skaspf.io._profiles import BACKGROUND
 from skaspf.preprocessing._window import PAST_THE_END, UNITS, residue_units
 from skaspf.secondary._base import WindowClassifier
 from skaspf.secondary._network import softmax
-from skaspf.secondary._shipped import shipped, starts_pretrained
 
 _N_CODES = PAST_THE_END + 1
 _SINGLE_PSEUDOCOUNT = 20
@@ -85,7 +85,7 @@ class GORClassifier(WindowClassifier):
         return not starts_pretrained(self, "width", "position", "pseudocount", "reduction")
 
     def _load(self) -> None:
-        tables = shipped("gor")
+        tables = shipped("secondary/gor")
         self.prior_, self.information_ = tables["prior"], tables["information"]
         self.pair_information_ = tables["pair_information"] if self.pair_weight else None
 

@@ -9,10 +9,10 @@ from sklearn.utils import check_random_state, check_scalar
 
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
+from skaspf.core.shipped import starts_pretrained
 from skaspf.core.states import EIGHT_STATES, reduce_states
 from skaspf.language import DEFAULT_BACKBONE, require_esm_extra, shipped_weights
 from skaspf.secondary._base import StateClassifier
-from skaspf.secondary._shipped import starts_pretrained
 
 if TYPE_CHECKING:
     from skaspf.language.backbone import Backbone

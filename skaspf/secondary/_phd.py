@@ -13,11 +13,11 @@ from skaspf.core.alphabet import UNKNOWN
 from skaspf.core.protein import Protein
 from skaspf.core.samples import object_array
 from skaspf.core.saving import public
+from skaspf.core.shipped import shipped, starts_pretrained
 from skaspf.io._profiles import BACKGROUND
 from skaspf.preprocessing._window import PAST_THE_END, UNITS, WindowEncoder, Windows, residue_units
 from skaspf.secondary._base import WindowClassifier, by_chain
 from skaspf.secondary._network import Layers, Table, forward, named_layers, train
-from skaspf.secondary._shipped import shipped, starts_pretrained
 
 _PSEUDOCOUNTS = 0.7  # the share of a column that is handed to similar amino acids
 _STRETCHES = (41, 151)
@@ -112,7 +112,7 @@ class PHDClassifier(WindowClassifier):
         return not starts_pretrained(self, *fixed, *(() if self.max_epochs else ("reduction",))) or self.max_epochs != 0
 
     def _load(self) -> None:
-        arrays = shipped("phd")
+        arrays = shipped("secondary/phd")
         self.jury_ = [
             (named_layers(arrays, f"pair{k}_first"), named_layers(arrays, f"pair{k}_second"))
             for k in range(self.n_networks)

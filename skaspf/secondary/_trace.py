@@ -3,10 +3,10 @@
 import numpy as np
 
 from skaspf.core.atoms import MAX_CA_STEP
+from skaspf.core.shipped import shipped
 from skaspf.preprocessing._window import Windows
 from skaspf.secondary._dssp import norm
 from skaspf.secondary._network import forward, named_layers
-from skaspf.secondary._shipped import shipped
 
 WIDTH = 9
 _SPANS = {(-1, 1): 6.0, (-1, 2): 7.5, (-2, 2): 9.0, (-2, 3): 11.0}  # residues around this one: a middling distance
@@ -52,4 +52,4 @@ def trace_windows(traces: list[np.ndarray]) -> Windows:
 
 def trace_probabilities(ca: np.ndarray) -> np.ndarray:
     """Return the L × 8 probabilities of DSSP's states."""
-    return forward(named_layers(shipped("trace"), "layer"), trace_windows([ca])[:])
+    return forward(named_layers(shipped("secondary/trace"), "layer"), trace_windows([ca])[:])

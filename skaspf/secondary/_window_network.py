@@ -9,11 +9,11 @@ from sklearn.utils import check_random_state, check_scalar
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
+from skaspf.core.shipped import shipped, starts_pretrained
 from skaspf.core.states import in_long_runs
 from skaspf.preprocessing._window import PAST_THE_END, UNITS, Windows
 from skaspf.secondary._base import HELIX, LOOP, STRAND, WindowClassifier
 from skaspf.secondary._network import forward, named_layers, train
-from skaspf.secondary._shipped import shipped, starts_pretrained
 from skaspf.secondary._similarity import residue_vectors
 
 _MIN_HELIX, _MIN_STRAND = 4, 2
@@ -97,7 +97,7 @@ class WindowNetworkClassifier(WindowClassifier):
         return not starts_pretrained(self, *fixed) or self.max_epochs != 0
 
     def _load(self) -> None:
-        self.layers_ = named_layers(shipped("window_network"), "layer")
+        self.layers_ = named_layers(shipped("secondary/window_network"), "layer")
 
     def _windows(self, proteins: list[Protein]) -> Windows:
         return self._encoder.slide([encode(protein.sequence) for protein in proteins], PAST_THE_END)

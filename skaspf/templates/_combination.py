@@ -11,8 +11,8 @@ import numpy as np
 
 from skaspf.core.contacts import MIN_SEPARATION
 from skaspf.core.distogram import LDDT_RADIUS, Distogram
+from skaspf.core.shipped import shipped
 from skaspf.templates._evidence import Evidence
-from skaspf.templates._shipped import shipped
 
 EDGES = np.array([*range(3, 21), 22, 24, 26, 28, 31, 34, 38, 43, 50, 58, 68, 80, 95, 115, 140], np.float32)
 CENTRES = (EDGES[:-1] + EDGES[1:]) / 2
@@ -49,7 +49,7 @@ def split_votes(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _layer(name: str, inputs: np.ndarray) -> np.ndarray:
-    weights = shipped("combination")
+    weights = shipped("templates/combination")
     return inputs @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
 
 

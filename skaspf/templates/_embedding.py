@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # A pair of residues scores the cosine of their vectors less an offset. The scan is tuned to rank templates, and the
 # final alignment to agree with TM-align; see examples/training/embedding_settings.py.
 SCAN_OFFSET, SCAN_GAPS = 0.3, (1.0, 0.1)
-ALIGNMENT_OFFSET, ALIGNMENT_GAPS = 0.2, (1.0, 0.1)
+ALIGNMENT_OFFSET, ALIGNMENT_GAPS = 0.4, (0.25, 0.1)
 CHAIN_WEIGHT = 10.0
 """What the cosine of two chains' vectors adds to the z-score."""
 

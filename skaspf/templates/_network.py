@@ -7,7 +7,7 @@ import numpy as np
 
 from skaspf.core.alphabet import UNKNOWN
 from skaspf.core.atoms import MAX_CA_STEP
-from skaspf.templates._shipped import shipped
+from skaspf.core.shipped import shipped
 from skaspf.templates._structure import Structure, lengths
 
 N_CONTEXT = 17
@@ -65,7 +65,7 @@ def template_features(structure: Structure) -> np.ndarray:
 
 def run_network(name: str, features: np.ndarray) -> np.ndarray:
     """Apply the ``"query"`` or ``"template"`` network to the features of one chain."""
-    weights = shipped("network")
+    weights = shipped("templates/network")
 
     def layer(key: str, inputs: np.ndarray) -> np.ndarray:
         return inputs @ weights[f"{name}.{key}.weight"].T + weights[f"{name}.{key}.bias"]

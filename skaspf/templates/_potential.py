@@ -14,8 +14,8 @@ from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_protein, as_proteins
 from skaspf.core.saving import public
+from skaspf.core.shipped import shipped, starts_pretrained
 from skaspf.templates._counts import frequencies, log_odds
-from skaspf.templates._shipped import is_pretrained, shipped
 from skaspf.templates._structure import REACH, Structure
 
 KINDS = ("contact", "single", "distance")
@@ -99,10 +99,10 @@ class KnowledgePotential(ProteinEstimator):
         if self.kind not in KINDS:
             raise ValueError(f"the kind of potential must be one of {', '.join(KINDS)}, not {self.kind!r}")
         check_scalar(self.cutoff, "cutoff", Real, min_val=_FIRST_INTERVAL + 1, max_val=REACH)
-        if is_pretrained(self.init):
+        if starts_pretrained(self):
             if self.cutoff != _CUTOFF:
                 raise ValueError(f"the shipped tables have cutoff={_CUTOFF}; set init=None and count your own")
-            self.energies_ = shipped("tables")[self.kind].copy()
+            self.energies_ = shipped("templates/tables")[self.kind].copy()
             return self
         proteins = as_proteins(X)
         chance = frequencies(proteins)

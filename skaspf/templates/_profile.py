@@ -8,10 +8,10 @@ import numpy as np
 from skaspf.alignment import align, align_sequences, substitution_matrix
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
+from skaspf.core.shipped import shipped
 from skaspf.templates import _columns as columns
 from skaspf.templates._network import LETTERS, N_CONTEXT, run_network, template_features
 from skaspf.templates._search import Match, Scan, Search
-from skaspf.templates._shipped import shipped
 from skaspf.templates._structure import Structure
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _LAMBDA, _K = 0.267, 0.041  # Karlin–Altschul constants of gapped BLOSUM62
 class ProfileScoring:
     """Makes the profile's vectors, which hold 20 letters, 3 states and, with the networks, their context."""
 
-    environment_scores: np.ndarray = field(default_factory=lambda: shipped("tables")["environments"])
+    environment_scores: np.ndarray = field(default_factory=lambda: shipped("templates/tables")["environments"])
     sequence_weight: float = SEQUENCE_WEIGHT
     secondary_weight: float = 1
     network_weight: float = 1

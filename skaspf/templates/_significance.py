@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from skaspf.templates._shipped import FOLDER
+from skaspf.core.shipped import FOLDER
 
-TAILS = FOLDER / "tails.json"
+TAILS = FOLDER / "templates/tails.json"
 """For each method, the scores that other folds reach with each of `LOG_PVALUES`. See ``significance.py``."""
 LOG_PVALUES = np.array([-0.05, -0.3, -1, -2, -3, -4, -5, -6])
 

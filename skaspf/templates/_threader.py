@@ -15,6 +15,7 @@ from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_protein, as_proteins
 from skaspf.core.saving import public
+from skaspf.core.shipped import shipped, starts_pretrained
 from skaspf.language import DEFAULT_BACKBONE
 from skaspf.templates._columns import CORE_GAP_FACTOR
 from skaspf.templates._contacts import ContactSearch
@@ -25,7 +26,6 @@ from skaspf.templates._potential import KnowledgePotential
 from skaspf.templates._profile import SEQUENCE_WEIGHT, ProfileSearch
 from skaspf.templates._search import Search
 from skaspf.templates._sequence import SequenceSearch
-from skaspf.templates._shipped import is_pretrained, shipped
 from skaspf.templates._significance import pvalue
 from skaspf.templates._tree import TreeSearch
 
@@ -170,8 +170,8 @@ class Threader(ProteinEstimator):
         if issubclass(search, ProfileSearch):
             if lacking := next((protein for protein in library if not protein.observed.any()), None):
                 raise ValueError(f"{lacking.id} has no structure; read it with read_protein, or use method='sequence'")
-            if is_pretrained(self.init):
-                self.environment_scores_ = shipped("tables")["environments"].copy()
+            if starts_pretrained(self):
+                self.environment_scores_ = shipped("templates/tables")["environments"].copy()
             else:
                 self.environment_scores_ = environment_scores(library)
         if issubclass(search, ContactSearch):

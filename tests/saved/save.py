@@ -29,9 +29,11 @@ def answer(model):
         return answer(model.estimator_)
     if hasattr(model, "predict_proba"):
         return model.predict_proba([QUERY])[0]
+    if isinstance(model, secondary.ProfileSearch):  # it names a database, and holds nothing else
+        return np.array([model.evalue])
     result = (model.predict if hasattr(model, "predict") else model.transform)([QUERY])[0]
     if isinstance(result, Protein):
-        return np.array(list(result.sequence.encode())) if result.profile is None else result.profile
+        return np.array(list(result.sequence.encode()))
     if isinstance(result, str):
         return np.array(list(result.encode()))
     return np.triu(result, 7) if result.shape == (len(QUERY),) * 2 else result  # nearer pairs have tied neighbours
@@ -62,12 +64,12 @@ def models():
             secondary.GORClassifier(width=3),
             secondary.NeighborsClassifier(),
             secondary.WindowNetworkClassifier(width=3, hidden_layer_sizes=(4,)),
-            secondary.PHDClassifier(width=3, hidden_layer_sizes=(4,)),
-            secondary.ProfileSearch(),
+            secondary.PHDClassifier(width=3, second_width=3, n_networks=1, hidden_layer_sizes=(4,)),
             ProteinLoader(),
             WindowEncoder(width=3),
         )
     )
+    yield secondary.ProfileSearch("homologues.fasta", evalue=0.01)
     yield with_repeating_weights(skaspf.DistogramRegressor(**SMALL).fit(X))
     yield with_repeating_weights(secondary.LanguageModelClassifier(**SMALL).fit(X))
 

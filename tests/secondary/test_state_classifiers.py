@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from skaspf import Protein
 from skaspf.alignment import substitution_matrix
 from skaspf.core.alphabet import AMINO_ACIDS, encode
+from skaspf.core.shipped import FOLDER
 from skaspf.datasets import sample_paths
 from skaspf.io import MultipleAlignment
 from skaspf.io._profiles import BACKGROUND
@@ -28,7 +29,6 @@ from skaspf.secondary import (
     WindowNetworkClassifier,
     assign_states,
 )
-from skaspf.secondary._shipped import FOLDER
 
 QUICK = [
     ChouFasmanClassifier(tables="counted"),
@@ -118,7 +118,7 @@ def test_shipped_parameters_work_and_survive_a_clone(kind, sample):
 
 
 def test_shipped_files_are_small():
-    assert max(path.stat().st_size for path in FOLDER.iterdir()) < 1_000_000
+    assert max(path.stat().st_size for path in (FOLDER / "secondary").iterdir()) < 1_000_000
 
 
 @pytest.mark.parametrize("kind", [GORClassifier, WindowNetworkClassifier, PHDClassifier])

@@ -8,7 +8,7 @@ from skaspf import Protein
 from skaspf.datasets import sample_paths
 from skaspf.io import write_protein
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 
 @pytest.fixture
@@ -50,3 +50,14 @@ def test_search_properties(run):
 def test_save_pipeline(run, tmp_path):
     output = run("save_pipeline.py")
     assert "the same after reloading: True" in output and (tmp_path / "pipeline.joblib").exists()
+
+
+def test_quickstart(run, tmp_path):
+    paper, templates = (float(line.split()[0]) for line in run("quickstart.py").splitlines()[1:3])
+    assert paper < 0.2 < 0.5 < templates
+    assert (tmp_path / "quickstart.png").exists() and len(list(tmp_path.glob("quickstart_*.npy"))) == 2
+
+
+def test_secondary_structure(run):
+    rows = [line.split() for line in run("secondary_structure.py", *sample_paths()[:7]).splitlines()[3:8]]
+    assert [len(row) for row in rows] == [5, 5, 3, 5, 5] and float(rows[-1][3]) > 60

@@ -1,4 +1,4 @@
-"""Shipped parameters: plain arrays, made by ``examples/training/secondary.py``."""
+"""Shipped parameters: plain arrays, made by the recipes in ``examples/training``."""
 
 from functools import cache
 from pathlib import Path
@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-FOLDER = Path(__file__).with_name("parameters")
+FOLDER = Path(__file__).parents[1] / "parameters"
 
 
 @cache
 def shipped(name: str) -> dict[str, np.ndarray]:
-    """Return the read-only float32 arrays of one file."""
+    """Return the read-only float32 arrays of one file, such as ``"secondary/gor"``."""
     with np.load(FOLDER / f"{name}.npz") as file:
         arrays = {key: file[key].astype(np.float32) for key in file}
     for array in arrays.values():
