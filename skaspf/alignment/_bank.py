@@ -101,5 +101,5 @@ class TemplateBank:
             last_row, _, peaks = state.reshape(3, -1, LANES)[:, :, : len(members)]
             columns, lengths = np.arange(len(peaks))[:, None], self.lengths[members]
             ends = peaks if mode == "local" else np.where(columns == lengths, peaks, last_row)
-            results[members] = ends.max(axis=0, where=columns <= lengths, initial=0)
+            results[members] = np.max(ends, axis=0, where=columns <= lengths, initial=0)
         return results

@@ -44,7 +44,7 @@ class ProteinEstimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state)
-        vars(self).update(state["attributes"])
+        self.__dict__.update(state["attributes"])
         with config_context(enable_metadata_routing=True):
             for method, requests in state.get("requests", {}).items():
                 if requests and hasattr(self, f"set_{method}_request"):

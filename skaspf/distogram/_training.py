@@ -73,7 +73,7 @@ def chain_loss(
     depth: int | None = None,
 ) -> Tensor:
     """Return the loss on a span of a chain, given the reading of that span. It grows in proportion to length."""
-    protein, templates = example.protein, example.template_sets[rng.integers(len(example.template_sets))]
+    protein, templates = example.protein, example.template_sets[rng.choice(len(example.template_sets))]
     if example.distances is None and protein.coordinates is not None:
         distances, atoms = pairwise_distances(protein.cb[span]), protein.coordinates[span]
     else:
