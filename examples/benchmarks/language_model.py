@@ -1,14 +1,16 @@
 """`DistogramRegressor` and `LanguageModelClassifier`, beside ESM-2's own contact heads.
 
-    python examples/benchmarks/language_model.py [alone] [heads] [libraries] [secondary] [--set validation]
+    python examples/benchmarks/language_model.py [maps] [heads] [secondary] [--set validation] [--every N]
 
-``libraries`` embeds the 8,451 domains the first time, which takes a minute on a GPU and half an hour on two cores.
+``maps`` embeds the 8,451 domains the first time, which takes half a CPU-hour.
 """
 
 import argparse
 import time
+from itertools import product
 
 import numpy as np
+from fold_protocol import remember_scan
 from libraries import RULES, excluded
 from reference_data import capsids, psicov150, scop_domains
 from scipy.stats import spearmanr
@@ -23,57 +25,57 @@ from skaspf.secondary import LanguageModelClassifier
 MEASURES = ("top_l_long", "precision", "recall", "mcc", "lddt", "mae")
 
 
-def report(title, model, sets, rule=None):
-    """Print each set's scores and time, and how well the model knows its own errors."""
-    rows, confidence, lddt = [], [], []
-    model.predict("MKTAYIAKQR")  # loading is not timed
-    for name, proteins in sets.items():
-        exclusions = [excluded(protein.sequence, rule) if rule else () for protein in proteins]
-        methods, start = (model.predict, model.predict_contacts, model.predict_confidence), time.perf_counter()
-        results = [
-            [call(p.sequence, exclude=ids)[0] for call in methods] for p, ids in zip(proteins, exclusions, strict=True)
-        ]
-        seconds = (time.perf_counter() - start) / len(proteins)
-        maps, contacts, sureness = zip(*results, strict=True)
-        scores = map_scores(proteins, maps, MEASURES, contacts=contacts)
-        rows.append([name, *(scores[measure] for measure in MEASURES), calibration_error(proteins, contacts), seconds])
-        if name == "capsids":
-            short = zip(*((p, c) for p, c in zip(proteins, contacts, strict=True) if len(p) <= 700), strict=True)
-            title += f" (capsids up to 700 residues: top-L {top_contact_precision(*short):.3f})"
-        confidence += sureness
-        lddt += list(distance_lddt(proteins, maps, average=None))
-    table(["set", *MEASURES, "calibration error", "s a chain"], rows, title)
-    print(f"Rank correlation of confidence with lDDT: {spearmanr(confidence, lddt).statistic:.3f}")
-
-
-def alone(sets):
-    report("From the sequence alone", DistogramRegressor.pretrained(), sets)
-
-
-def libraries(sets):
+def maps(sets):
+    """Score the maps with each library and with none, and check how well the model knows its own errors."""
     splits = ("train",) if "validation" in sets else ("train", "validation", "test")
-    model = DistogramRegressor.pretrained().fit([d.protein for d in scop_domains() if d.split in splits])
-    for rule in RULES:
-        report(f'With the "{rule}" library', model, sets, rule)
+    helped = DistogramRegressor.pretrained().fit([d.protein for d in scop_domains() if d.split in splits])
+    remember_scan(helped.threader_)
+    models = {"none": DistogramRegressor.pretrained()} | dict.fromkeys(RULES, helped)
+    sureness = {rule: [] for rule in models}
+    for name, proteins in sets.items():
+        results, rows = {rule: [] for rule in models}, []
+        for protein, (rule, model) in product(proteins, models.items()):  # in this order, a chain is read once
+            ids = excluded(protein.sequence, rule) if rule in RULES else ()
+            methods = model.predict, model.predict_contacts, model.predict_confidence
+            results[rule].append([method(protein.sequence, exclude=ids)[0] for method in methods])
+        for rule, found in results.items():
+            distances, contacts, confidence = zip(*found, strict=True)
+            scores = map_scores(proteins, distances, MEASURES, contacts=contacts)
+            short = zip(*((p, c) for p, c in zip(proteins, contacts, strict=True) if len(p) <= 700), strict=True)
+            rows.append([rule, *scores.values(), top_contact_precision(*short), calibration_error(proteins, contacts)])
+            sureness[rule] += zip(confidence, distance_lddt(proteins, distances, average=None), strict=True)
+        table(["library", *scores, "top-L up to 700", "calibration error"], rows, name)
+    rows = [[rule, spearmanr(pairs).statistic] for rule, pairs in sureness.items()]
+    table(["library", "rank correlation"], rows, "Confidence against lDDT, over all the sets")
 
 
-def heads(sets):
-    """Run the contact heads as transformers offers them, in float32."""
+def contact_head(backbone):
+    """Return a function that runs one of ESM-2's own contact heads, as transformers offers it."""
     import torch
     from transformers import AutoTokenizer, EsmForMaskedLM
 
-    rows = []
-    for backbone in ("facebook/esm2_t30_150M_UR50D", "facebook/esm2_t33_650M_UR50D"):
-        tokenizer = AutoTokenizer.from_pretrained(backbone)
-        model = EsmForMaskedLM.from_pretrained(backbone, attn_implementation="eager").eval()
-        for name, proteins in sets.items():
-            short, start = [protein for protein in proteins if len(protein) <= 700], time.perf_counter()
-            with torch.inference_mode():
-                inputs = (tokenizer(protein.sequence, return_tensors="pt") for protein in short)
-                contacts = [model.predict_contacts(x.input_ids, x.attention_mask)[0].numpy() for x in inputs]
-            seconds = (time.perf_counter() - start) / len(short)
-            rows.append([backbone, name, top_contact_precision(short, contacts), seconds])
-    table(["model", "set", "top_l_long", "s a chain"], rows, "ESM-2's own heads, on chains up to 700 residues")
+    tokenizer = AutoTokenizer.from_pretrained(backbone)
+    model = EsmForMaskedLM.from_pretrained(backbone, attn_implementation="eager").eval()
+
+    @torch.inference_mode()
+    def predict(sequence):
+        tokens = tokenizer(sequence, return_tensors="pt")
+        return model.predict_contacts(tokens.input_ids, tokens.attention_mask).numpy()
+
+    return predict
+
+
+def heads(sets):
+    """Time the estimator beside ESM-2's own heads, on chains of up to 700 residues."""
+    predictors = {name: contact_head(f"facebook/{name}_UR50D") for name in ("esm2_t30_150M", "esm2_t33_650M")}
+    predictors["DistogramRegressor"], rows = DistogramRegressor.pretrained().predict_contacts, []
+    for (name, proteins), (method, predict) in product(sets.items(), predictors.items()):
+        predict("MKTAYIAKQR")  # loading is not timed
+        short, start = [protein for protein in proteins if len(protein) <= 700], time.perf_counter()
+        contacts = [predict(protein.sequence)[0] for protein in short]
+        seconds = (time.perf_counter() - start) / len(short)
+        rows.append([name, len(short), method, top_contact_precision(short, contacts), seconds])
+    table(["set", "chains", "model", "top_l_long", "s a chain"], rows, "Beside ESM-2's own contact heads")
 
 
 def secondary(sets):
@@ -88,16 +90,17 @@ def secondary(sets):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (alone, heads, libraries, secondary)}
+    parts = {part.__name__: part for part in (maps, heads, secondary)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--set", action="append", choices=["psicov150", "capsids", "validation"])
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth chain of a set")
     options = parser.parse_args()
     loaders = {
         "psicov150": psicov150,
         "capsids": capsids,
         "validation": lambda: [domain.protein for domain in scop_domains("validation")],
     }
-    chosen = {name: loaders[name]() for name in options.set or ("psicov150", "capsids")}
+    chosen = {name: loaders[name]()[:: options.every] for name in options.set or ("psicov150", "capsids")}
     for name in options.parts or parts:
         parts[name](chosen)

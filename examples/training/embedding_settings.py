@@ -37,7 +37,7 @@ def best_alignment_settings(search):
 def scan_accuracy(offset, gaps):
     """Return top-1 at each level for several chain weights, against a library without ``test`` domains."""
     _embedding.SCAN_OFFSET, _embedding.SCAN_GAPS = offset, gaps
-    queries, known = scop_domains("validation"), np.array([domain.split != "test" for domain in scop_domains()])
+    queries, known = scop_domains("validation")[::2], np.array([domain.split != "test" for domain in scop_domains()])
     search = Threader("embedding").fit([d.protein for d in scop_domains() if d.split != "test"])._search
     z_scores = {query.protein: Search.scan(search, query.protein).z_scores for query in queries}
 
@@ -53,6 +53,6 @@ def scan_accuracy(offset, gaps):
 if __name__ == "__main__":
     threader = Threader("embedding").fit([domain.protein for domain in scop_domains("validation")])
     print("alignment:", *best_alignment_settings(threader._search))
-    for offset, gaps in product((0.3, 0.5), ((0.25, 0.1), (1.0, 0.2))):
+    for offset, gaps in (0.3, (1.0, 0.2)), (0.5, (0.25, 0.1)), (0.5, (1.0, 0.2)):
         for weight, accuracy in scan_accuracy(offset, gaps).items():
             print("scan:", offset, gaps, weight, {level: round(share, 1) for level, share in accuracy.items()})

@@ -55,7 +55,7 @@ class DistogramRegressor(MapRegressor):
     n_templates : int, default=6
         How many templates from the library the network sees for each part of a query; 0 for none. They are found by
         ``Threader("embedding")``, which works with the default backbone only, so other sizes use none.
-    contact_threshold : float, default=0.4
+    contact_threshold : float, default=0.35
         The map is under 8 Å exactly where the probability of that is above this. At 0.5 it is the plain median,
         which holds fewer contacts than the true map does.
     cache : bool or str, default=True
@@ -93,7 +93,7 @@ class DistogramRegressor(MapRegressor):
         learning_rate: float | None = None,
         batch_size: int = 2,
         n_templates: int = 6,
-        contact_threshold: float = 0.4,
+        contact_threshold: float = 0.35,
         cache: bool | str = True,
         device: str | None = None,
         random_state: Any = 0,

@@ -32,7 +32,7 @@ def test_training_learns_the_maps_and_is_repeatable(pieces):
     def fit(epochs, *data):
         return DistogramRegressor(backbone=SMALL, max_epochs=epochs).fit(*data)
 
-    brief, again, longer = fit(1, pieces), fit(1, pieces), fit(10, pieces)
+    brief, again, longer = fit(1, pieces), fit(1, pieces), fit(16, pieces)
     np.testing.assert_array_equal(brief.predict(pieces)[0], again.predict(pieces)[0])
     assert distance_mae(pieces, longer.predict(pieces)) < 0.7 * distance_mae(pieces, brief.predict(pieces))
     assert len(pickle.dumps(longer)) < 5e6  # the backbone alone has 30 MB
