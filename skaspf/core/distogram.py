@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,15 @@ from skaspf.core.saving import public
 
 LDDT_RADIUS = 15.0
 LDDT_TOLERANCES = (0.5, 1.0, 2.0, 4.0)
+
+
+class Summary(NamedTuple):
+    """A query's L × L distances, contact probabilities and expected errors, and its expected lDDT."""
+
+    distances: np.ndarray
+    contacts: np.ndarray
+    errors: np.ndarray
+    confidence: float
 
 
 @public("skaspf")

@@ -5,11 +5,11 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from skaspf.core.distogram import Distogram
+from skaspf.core.distogram import Distogram, Summary
 from skaspf.core.protein import Protein
 from skaspf.distogram._inference import stitch, window_distogram
 from skaspf.distogram._network import DistogramNetwork
-from skaspf.distogram._summary import Summary, summary_layers
+from skaspf.distogram._summary import summary_layers, summary_of
 from skaspf.distogram._templates import Templates, find_templates
 from skaspf.language.backbone import Backbone
 from skaspf.language.training import with_weights
@@ -56,5 +56,5 @@ class Predictor:
         self._pairs += len(protein) ** 2
         if self._pairs > _REMEMBERED_PAIRS:
             self._summaries, self._pairs = {}, len(protein) ** 2
-        summary = self._summaries[key] = Summary.from_layers(layers)
+        summary = self._summaries[key] = summary_of(layers)
         return summary

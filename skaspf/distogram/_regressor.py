@@ -10,14 +10,13 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.contacts import CUTOFF
-from skaspf.core.distogram import Distogram
+from skaspf.core.distogram import Distogram, Summary
 from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_distance_map, as_proteins, as_targets, object_array
 from skaspf.core.saving import public
 from skaspf.core.shipped import starts_pretrained
 from skaspf.distogram._bins import EDGES
-from skaspf.distogram._summary import Summary
 from skaspf.distogram._templates import Templates, find_templates
 from skaspf.language import DEFAULT_BACKBONE, require_esm_extra, shipped_weights
 from skaspf.language.windows import MAX_WINDOW

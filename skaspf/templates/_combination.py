@@ -5,12 +5,11 @@ and the two residues then give the distribution. ``examples/training/threading_c
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from skaspf.core.contacts import MIN_SEPARATION
-from skaspf.core.distogram import LDDT_RADIUS, Distogram
+from skaspf.core.distogram import LDDT_RADIUS, Distogram, Summary
 from skaspf.core.shipped import shipped
 from skaspf.templates._evidence import Evidence
 
@@ -23,15 +22,6 @@ FLOOR = 0.02
 _PAIRS_AT_ONCE = 1 << 14
 _FURTHEST_LEARNED = 80  # Å; single domains hardly reach further, so votes beyond this stand as they are
 _NEAR = 8  # separations with a feature of their own
-
-
-class Summary(NamedTuple):
-    """A query's L × L distances, contact probabilities and expected errors, and its expected lDDT."""
-
-    distances: np.ndarray
-    contacts: np.ndarray
-    errors: np.ndarray
-    confidence: float
 
 
 def separation_features(separations: np.ndarray, length: int) -> np.ndarray:

@@ -13,11 +13,12 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.contacts import CUTOFF
+from skaspf.core.distogram import Summary
 from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins, as_targets, object_array
 from skaspf.core.saving import public
-from skaspf.templates._combination import Summary, distogram, summarize
+from skaspf.templates._combination import distogram, summarize
 from skaspf.templates._evidence import covering, gather, hits_to_search
 from skaspf.templates._hit import Hit
 from skaspf.templates._targets import as_template
