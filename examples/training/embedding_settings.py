@@ -1,4 +1,4 @@
-"""Choose the offsets, gap costs and chain weight of ``Threader("embedding")`` on the ``validation`` domains.
+"""Choose the offsets, gap costs and weights of ``Threader("embedding")`` on the ``validation`` domains.
 
 It prints the best, which stand at the top of ``skaspf/templates/_embedding.py``.
 """
@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
-from fold_protocol import top1
+from fold_protocol import LEVELS, levels
 from reference_data import scop_domains
 from structural_alignments import structural_alignments
 
 from skaspf.alignment import align
 from skaspf.templates import Threader, _embedding
 from skaspf.templates._search import Search
+from skaspf.templates._sequence import sequence_evidence
 
 
 def best_alignment_settings(search):
@@ -35,24 +36,25 @@ def best_alignment_settings(search):
 
 
 def scan_accuracy(offset, gaps):
-    """Return top-1 at each level for several chain weights, against a library without ``test`` domains."""
+    """Yield pairs of weights with their top-1 at each level, against a library without ``test`` domains."""
     _embedding.SCAN_OFFSET, _embedding.SCAN_GAPS = offset, gaps
-    queries, known = scop_domains("validation")[::2], np.array([domain.split != "test" for domain in scop_domains()])
+    known = np.array([domain.split != "test" for domain in scop_domains()])
     search = Threader("embedding").fit([d.protein for d in scop_domains() if d.split != "test"])._search
-    z_scores = {query.protein: Search.scan(search, query.protein).z_scores for query in queries}
-
-    def score(query, weight):
-        scores = np.full(len(known), -np.inf)
-        likeness = search.chains @ search.embeddings[query.protein.sequence].chain / _embedding.UNIT
-        scores[known] = z_scores[query.protein] + weight * likeness
-        return scores
-
-    return {weight: top1(lambda query, w=weight: score(query, w), queries) for weight in (0, 2, 4, 8, 16, 32)}
+    candidates = {level: [] for level in LEVELS}
+    for query in scop_domains("validation")[::2]:
+        sequence, z_scores = query.protein.sequence, Search.scan(search, query.protein).z_scores
+        likeness = search.chains @ search.embeddings[sequence].chain / _embedding.UNIT
+        for level, ranked, answers in levels(query):
+            if (answers := answers[known]).any():
+                best = np.argsort(-np.where(ranked[known], z_scores + 4 * likeness, -np.inf))[: search.n_candidates]
+                evidence = [sequence_evidence(sequence, search.library[k].sequence) for k in best]
+                candidates[level].append((np.column_stack([z_scores[best], likeness[best], evidence]), answers[best]))
+    for weights in product((2, 4, 8, 16), (0, 0.1, 0.2, 0.4, 0.8)):
+        yield weights, [np.mean([right[(x @ (1, *weights)).argmax()] for x, right in c]) for c in candidates.values()]
 
 
 if __name__ == "__main__":
     threader = Threader("embedding").fit([domain.protein for domain in scop_domains("validation")])
     print("alignment:", *best_alignment_settings(threader._search))
-    for offset, gaps in (0.3, (1.0, 0.2)), (0.5, (0.25, 0.1)), (0.5, (1.0, 0.2)):
-        for weight, accuracy in scan_accuracy(offset, gaps).items():
-            print("scan:", offset, gaps, weight, {level: round(share, 1) for level, share in accuracy.items()})
+    for settings in (0.3, (1.0, 0.2)), (0.4, (1.0, 0.2)), (0.5, (0.25, 0.1)):
+        print("scan:", *settings, *max(scan_accuracy(*settings), key=lambda result: sum(result[1])))

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.contacts import CUTOFF
 from skaspf.core.distogram import Distogram, Summary
+from skaspf.core.limits import MAX_DISTOGRAM
 from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_distance_map, as_proteins, as_targets, object_array
@@ -27,9 +28,6 @@ from skaspf.templates._threader import excluded_ids
 if TYPE_CHECKING:
     from skaspf.distogram._predictor import Predictor
     from skaspf.language.backbone import Backbone
-
-MAX_DISTOGRAM = 6000
-"""The longest chain for `predict_distogram`, whose result then takes 3.5 GB."""
 
 
 @public("skaspf")
@@ -135,6 +133,9 @@ class DistogramRegressor(MapRegressor):
 
         return load_backbone(self.backbone, self.device)
 
+    def _threader(self) -> Threader:
+        return Threader("embedding", backbone=self.backbone, device=self.device, cache=self.cache)
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train for `max_epochs`, and keep the chains as a library of templates.
 
@@ -154,7 +155,7 @@ class DistogramRegressor(MapRegressor):
         weights, threader = shipped_weights("distogram") if self.init else None, None
         if self.n_templates and (self.init or self._backbone.has_shipped_shape):
             library = proteins if y is None else list(map(as_template, proteins, targets))
-            threader = Threader("embedding", backbone=self.backbone, device=self.device, cache=self.cache).fit(library)
+            threader = self._threader().fit(library)
         if weights is None or self.max_epochs:
             weights = self._train(proteins, targets, weights, threader)
         self._forget_derived()
@@ -191,6 +192,8 @@ class DistogramRegressor(MapRegressor):
         backbone, threader = self._backbone, self.threader_ if self.n_templates else None
         from skaspf.distogram._predictor import Predictor
 
+        if threader and threader.get_params() != self._threader().get_params():  # moved to another device, say
+            threader = self._threader().fit(threader.library_)
         return Predictor(backbone, self.weights_, threader, self.n_templates, self.contact_threshold)
 
     def _queries(self, X: Any, exclude: Iterable[str], **limit: int) -> list[tuple[Protein, frozenset[str]]]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from skaspf.core.contacts import CUTOFF, MIN_SEPARATION
 from skaspf.core.distogram import LDDT_RADIUS, Distogram, Summary
+from skaspf.language.windows import MAX_WINDOW
 
 
 def summary_layers(distogram: Distogram, contact_threshold: float) -> np.ndarray:
@@ -19,5 +20,7 @@ def summary_of(layers: np.ndarray) -> Summary:
     distances, contacts, errors, preserved, local = np.moveaxis(layers, -1, 0)
     separation = MIN_SEPARATION if len(layers) > MIN_SEPARATION else 1  # a short peptide has no other pairs
     counted = ~np.tri(len(layers), k=separation - 1, dtype=bool)
+    if len(layers) > MAX_WINDOW:  # most pairs further apart than this share no window, and say nothing
+        counted &= np.tri(len(layers), k=MAX_WINDOW // 2, dtype=bool)
     lddt = preserved[counted].sum() / max(local[counted].sum(), 1e-9)
     return Summary(distances.copy(), contacts.copy(), errors.copy(), min(float(lddt), 1.0))

@@ -10,12 +10,13 @@ from skaspf.core.protein import Protein
 from skaspf.distogram._bins import TEMPLATE_FEATURES
 from skaspf.templates import Hit, Threader
 from skaspf.templates._embedding import EmbeddingSearch
-from skaspf.templates._evidence import covering
+from skaspf.templates._evidence import covering, hits_to_search
 
 
 def find_templates(threader: Threader, query: Protein, depth: int, exclude: Iterable[str]) -> list[Hit]:
     """Return about `depth` hits for each part of a query, so that one domain's templates do not crowd out another's."""
-    return covering(threader.search(query, 4 * depth, exclude=exclude), depth)[: 2 * depth]
+    hits = threader.search(query, hits_to_search(len(query), depth), exclude=exclude)
+    return covering(hits, depth)[: depth * max(2, len(query) // 250)]
 
 
 class Templates(NamedTuple):

@@ -78,6 +78,7 @@ def chain_loss(
         distances, atoms = pairwise_distances(protein.cb[span]), protein.coordinates[span]
     else:
         distances = np.asarray(example.distances)[span, span]
+        distances = np.fmin(distances, distances.T)  # either half of a map will do
         atoms = np.full((len(distances), 5, 3), np.nan, np.float32)
     with backbone.precision():
         pairs = network(reading, [*map(backbone.tensor, templates.crop(span).thin(rng))] if templates else (), depth)

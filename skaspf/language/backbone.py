@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +75,7 @@ class Backbone:
 @torch.no_grad()
 def read(backbone: Backbone, sequence: str) -> Reading:
     """Read a sequence. The last reading is kept, so that its map, templates and states cost one pass."""
+    read.cache_clear()  # a reading can take gigabytes, so the last one goes first
     tokens = backbone.tensor(np.array([[_START, *_TOKENS[list(sequence.encode())], _END]]))
     output = backbone.model(tokens, output_attentions=True, output_hidden_states=True)
     states = torch.stack([output.hidden_states[layer][0, 1:-1] for layer in backbone.layers], dim=1)
@@ -86,10 +88,11 @@ def read(backbone: Backbone, sequence: str) -> Reading:
 
 def load_backbone(name: str, device: str | None = None) -> Backbone:
     """Return the ESM-2 of a name or folder, shared within the process, on `device` or else on a GPU if there is one."""
-    return _shared_backbone(str(name), torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu")))
+    with _LOADING:  # threads share one copy
+        return _shared_backbone(str(name), torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu")))
 
 
-_shared_backbone = lru_cache(maxsize=2)(Backbone)
+_shared_backbone, _LOADING = lru_cache(maxsize=2)(Backbone), Lock()
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -1,5 +1,6 @@
 """Embeddings of sequences, computed once and kept on disk. Reading them back needs no PyTorch."""
 
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
@@ -34,7 +35,7 @@ class EmbeddingStore:
     def __init__(self, backbone: str, device: str | None, cache: bool | str | Path) -> None:
         self.backbone, self.device = backbone, device
         version = sha256(shipped_weights_path("embedding").read_bytes() + str(backbone).encode()).hexdigest()[:16]
-        home = cache_folder("embeddings") if isinstance(cache, bool) else Path(cache).expanduser()
+        home = Path(cache).expanduser() if isinstance(cache, str | Path) else cache_folder("embeddings")
         self.folder = home / version if cache else None
 
     def path(self, sequence: str) -> Path | None:
@@ -50,8 +51,11 @@ class EmbeddingStore:
 
     def save(self, sequence: str, embedding: Embedding) -> None:
         if path := self.path(sequence):
-            with atomic_write(path, "wb") as file:
-                file.write(embedding.chain.tobytes() + embedding.residues.tobytes())
+            try:
+                with atomic_write(path, "wb") as file:
+                    file.write(embedding.chain.tobytes() + embedding.residues.tobytes())
+            except OSError:
+                warnings.warn(f"{self.folder} cannot be written, so embeddings are not kept; set cache=", stacklevel=1)
 
     def compute(self, sequence: str) -> Embedding:
         require_esm_extra()

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state, check_scalar
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
 from skaspf.core.shipped import starts_pretrained
-from skaspf.core.states import EIGHT_STATES, reduce_states
+from skaspf.core.states import EIGHT_STATES, reduce_states, state_alphabet
 from skaspf.language import DEFAULT_BACKBONE, require_esm_extra, shipped_weights
 from skaspf.secondary._base import StateClassifier
 
@@ -78,6 +78,13 @@ class LanguageModelClassifier(StateClassifier):
     def pretrained(cls, **parameters: Any) -> Self:
         """Return a classifier with the shipped weights, ready to predict: ``init="pretrained", max_epochs=0``."""
         return cls(init="pretrained", max_epochs=0, **parameters)._start()
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters. A new `reduction` or `device` takes effect without a new `fit`."""
+        super().set_params(**parameters)
+        if hasattr(self, "classes_"):
+            self.classes_ = np.array(list(state_alphabet(self.reduction)))
+        return self
 
     def _learns(self) -> bool:
         check_scalar(self.max_epochs, "max_epochs", Integral, min_val=0 if starts_pretrained(self) else 1)

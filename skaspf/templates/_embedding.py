@@ -11,20 +11,23 @@ from skaspf.language.store import UNIT, EmbeddingStore
 from skaspf.templates._columns import Columns
 from skaspf.templates._hit import Hit
 from skaspf.templates._search import Match, Scan, Search
+from skaspf.templates._sequence import sequence_evidence
 
 if TYPE_CHECKING:
     from skaspf.templates._threader import Threader
 
 # A pair of residues scores the cosine of their vectors less an offset. The scan is tuned to rank templates, and the
 # final alignment to agree with TM-align; see examples/training/embedding_settings.py.
-SCAN_OFFSET, SCAN_GAPS = 0.3, (1.0, 0.1)
+SCAN_OFFSET, SCAN_GAPS = 0.4, (1.0, 0.2)
 ALIGNMENT_OFFSET, ALIGNMENT_GAPS = 0.4, (0.25, 0.1)
-CHAIN_WEIGHT = 10.0
-"""What the cosine of two chains' vectors adds to the z-score."""
+CHAIN_WEIGHT, SEQUENCE_WEIGHT = 16.0, 0.8
+"""What the cosine of two chains' vectors adds to the z-score, and each nat of their sequences' alignment."""
 
 
 class EmbeddingSearch(Search):
     """The ``"embedding"`` method."""
+
+    n_candidates = 20
 
     def __init__(self, threader: "Threader") -> None:
         store = EmbeddingStore(threader.backbone, threader.device, threader.cache)
@@ -54,7 +57,8 @@ class EmbeddingSearch(Search):
 
     def match(self, scan: Scan, index: int) -> Match:
         alignment = align(self.cosines(scan.query, self.library[index]) - ALIGNMENT_OFFSET, *self.gaps)
-        return Match(alignment, float(scan.z_scores[index]))
+        evidence = sequence_evidence(scan.query.sequence, self.library[index].sequence)
+        return Match(alignment, float(scan.z_scores[index]) + SEQUENCE_WEIGHT * evidence)
 
     def aligned_cosines(self, hit: Hit) -> np.ndarray:
         return self.cosines(hit.query, hit.template)[*hit.alignment.pairs.T]

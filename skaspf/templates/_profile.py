@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from skaspf.alignment import align, align_sequences, substitution_matrix
+from skaspf.alignment import align, substitution_matrix
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.core.shipped import shipped
 from skaspf.templates import _columns as columns
 from skaspf.templates._network import LETTERS, N_CONTEXT, run_network, template_features
 from skaspf.templates._search import Match, Scan, Search
+from skaspf.templates._sequence import sequence_evidence
 from skaspf.templates._structure import Structure
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 SEQUENCE_WEIGHT = 1.3
 _Z_PER_NAT = 0.08  # what the evidence of a plain sequence alignment adds, at a sequence weight of 1
 _CLOSE_WEIGHT, _CLOSE_NATS = 0.35, 40  # the further BLOSUM62 in an alignment, and the evidence that earns all of it
-_LAMBDA, _K = 0.267, 0.041  # Karlin–Altschul constants of gapped BLOSUM62
 
 
 @dataclass
@@ -82,7 +82,7 @@ class ProfileSearch(Search):
         The networks learned from remote relatives. For a close one, the sequences say more about rank and register.
         """
         a, b = scan.query.sequence, self.library[index].sequence
-        nats = max(_LAMBDA * align_sequences(a, b).score - np.log(_K * len(a) * len(b)), 0)
+        nats = sequence_evidence(a, b)
         weight, (vectors, gaps) = self.scoring.sequence_weight, self.bank.template(index)
         similarity = float(weight * _CLOSE_WEIGHT * min(nats / _CLOSE_NATS, 1)) * substitution_matrix()[:, encode(b)]
         scores = scan.vectors @ vectors.T + similarity[encode(a)]

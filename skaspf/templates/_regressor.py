@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.contacts import CUTOFF
 from skaspf.core.distogram import Summary
+from skaspf.core.limits import MAX_DISTOGRAM
 from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins, as_targets, object_array
@@ -145,7 +146,8 @@ class TemplateRegressor(MapRegressor):
 
     def predict_distogram(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
         """Return an object array with a `skaspf.Distogram` of 32 bins for each protein."""
-        return object_array(self._each(lambda *both: distogram(gather(*both)), self._hits(X, exclude)))
+        hits = self._hits(as_proteins(X, limit=MAX_DISTOGRAM), exclude)
+        return object_array(self._each(lambda *both: distogram(gather(*both)), hits))
 
     def predict_templates(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
         """Return an object array with the list of hits behind each map, best first."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from skaspf.alignment import TemplateBank, substitution_matrix
+from skaspf.alignment import TemplateBank, align_sequences, substitution_matrix
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.templates._columns import Columns, letter_vectors
@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from skaspf.templates._threader import Threader
 
 _LETTERS = np.eye(UNKNOWN + 1, dtype=np.int8)
+_LAMBDA, _K = 0.267, 0.041  # Karlin–Altschul constants of gapped BLOSUM62
+
+
+def sequence_evidence(a: str, b: str) -> float:
+    """Return −ln of the E-value of two sequences' local alignment, or 0 if chance would give as good a one."""
+    return max(_LAMBDA * align_sequences(a, b).score - float(np.log(_K * len(a) * len(b))), 0)
 
 
 class SequenceSearch(Search):

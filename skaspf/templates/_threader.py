@@ -67,8 +67,8 @@ class Threader(ProteinEstimator):
     matrix : str, default="BLOSUM62"
         The substitution matrix of ``"sequence"``, by Biopython's name.
     gap_open, gap_extend : float, optional
-        The cost of a gap's first residue and of each further one. By default 11 and 1 for ``"sequence"``, and
-        otherwise 3 and 0.25, in the profile's natural-log units.
+        The cost of a gap's first residue and of each further one. By default 11 and 1 for ``"sequence"``, 0.25 and
+        0.1 for ``"embedding"``, and otherwise 3 and 0.25, in the profile's natural-log units.
     core_gap_factor : float, default=2.0
         How many times dearer a gap is inside a template's helices and strands.
     n_candidates : int, optional
@@ -160,7 +160,7 @@ class Threader(ProteinEstimator):
         return opening, extension
 
     def fit(self, X: Any, y: None = None) -> Self:
-        """Take the proteins in `X` as the library. Only ``"sequence"`` accepts ones without a structure."""
+        """Take the proteins in `X` as the library. ``"sequence"`` and ``"embedding"`` need no structures."""
         self._check_parameters()
         library, search = as_proteins(X), METHODS[self.method]
         if (size := sum(map(len, library))) > MAX_LIBRARY:

@@ -66,6 +66,18 @@ def test_states_are_accurate(chains):
     assert LanguageModelClassifier.pretrained().score(chains) > 0.75
 
 
+def test_another_reduction_needs_no_new_fit(chains):
+    changed = LanguageModelClassifier.pretrained().set_params(reduction=None)
+    assert changed.predict(chains[0])[0] == LanguageModelClassifier.pretrained(reduction=None).predict(chains[0])[0]
+
+
+def test_an_unwritable_cache_loses_no_result(chains, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.warns(UserWarning, match="not kept"):
+        threader = Threader("embedding", cache=tmp_path / "file").fit(chains[:1])
+    assert threader.search(chains[0])[0].identity == 1
+
+
 def test_a_library_is_embedded_once_and_a_damaged_entry_again(chains, tmp_path, monkeypatch):
     def scores():
         return [hit.score for hit in Threader("embedding", cache=tmp_path).fit(chains[:2]).search(chains[0])]

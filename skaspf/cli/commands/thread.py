@@ -114,7 +114,7 @@ def thread(
     format: Annotated[StructureFormat, Option(help="The format of the models.")] = StructureFormat.pdb,
     chain: Chain = None,
     settings: Settings = None,
-    jobs: Jobs = None,
+    jobs: Jobs = -1,
 ) -> None:
     """Find the known structures that each sequence fits, and print the hits and alignments."""
     from joblib import Parallel, delayed
