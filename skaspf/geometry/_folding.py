@@ -10,7 +10,7 @@ from skaspf.core.alphabet import AMINO_ACIDS
 from skaspf.core.atoms import CA, CB
 from skaspf.geometry import _torsions
 from skaspf.geometry._minimize import minimize
-from skaspf.geometry._peptides import SITES, atoms_of, place_sites, state_from_torsions, state_gradient
+from skaspf.geometry._peptides import SITES, atoms_of, place_sites, state_from_torsions, state_gradient, straightened
 from skaspf.geometry._restraints import Curves, Restraints
 from skaspf.geometry._superposition import best_fit
 from skaspf.geometry._terms import CONTACT_RANGE, bond_energy, contact_energy, pair_energy, torsion_energy
@@ -93,7 +93,7 @@ class Chain:
             return total, state_gradient(state, sites, gradient)
 
         for stage in stages:
-            value, state = minimize(energy, state, stage.n_steps)
+            value, state = minimize(energy, straightened(state), stage.n_steps)
         return value, state
 
 

@@ -49,6 +49,15 @@ def _frame(state: np.ndarray, k: int) -> tuple[Vector, Vector, float, float]:
 
 
 @kernel
+def straightened(state: np.ndarray) -> np.ndarray:
+    """Return the same chain with unit side vectors. One that has drifted towards its axis would stall the minimiser."""
+    result = state.copy()
+    for k in range(len(state) // 2):
+        result[len(state) // 2 + 1 + k] = _frame(state, k)[1]
+    return result
+
+
+@kernel
 def place_sites(state: np.ndarray) -> np.ndarray:
     """Return the sites of a state."""
     n_peptides = len(state) // 2
