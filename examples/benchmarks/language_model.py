@@ -41,10 +41,9 @@ def maps(sets):
         for rule, found in results.items():
             distances, contacts, confidence = zip(*found, strict=True)
             scores = map_scores(proteins, distances, MEASURES, contacts=contacts)
-            short = zip(*((p, c) for p, c in zip(proteins, contacts, strict=True) if len(p) <= 700), strict=True)
-            rows.append([rule, *scores.values(), top_contact_precision(*short), calibration_error(proteins, contacts)])
+            rows.append([rule, *scores.values(), calibration_error(proteins, contacts)])
             sureness[rule] += zip(confidence, distance_lddt(proteins, distances, average=None), strict=True)
-        table(["library", *scores, "top-L up to 700", "calibration error"], rows, name)
+        table(["library", *scores, "calibration error"], rows, name)
     rows = [[rule, spearmanr(pairs).statistic] for rule, pairs in sureness.items()]
     table(["library", "rank correlation"], rows, "Confidence against lDDT, over all the sets")
 
@@ -74,7 +73,7 @@ def heads(sets):
         short, start = [protein for protein in proteins if len(protein) <= 700], time.perf_counter()
         contacts = [predict(protein.sequence)[0] for protein in short]
         seconds = (time.perf_counter() - start) / len(short)
-        rows.append([name, len(short), method, top_contact_precision(short, contacts), seconds])
+        rows.append([name, len(short), method, top_contact_precision(short, contacts, contact_range="long"), seconds])
     table(["set", "chains", "model", "top_l_long", "s a chain"], rows, "Beside ESM-2's own contact heads")
 
 

@@ -15,7 +15,7 @@ class Level(NamedTuple):
 LEVELS = (
     Level(0.7, "high", "#1f5fbf", "The fold is very likely right, and so is most of its detail."),
     Level(0.5, "medium", "#62b5e5", "The fold is probably right, but loops and packing may be off by several Å."),
-    Level(0.35, "low", "#f2c230", "Helices, strands and some contacts may be right, but the fold is often wrong."),
+    Level(0.35, "low", "#f2c230", "Helices, strands and the rough fold may be right, but expect large errors."),
     Level(0.0, "very low", "#e8743b", "Treat this as a guess: do not rely on the fold or on any one contact."),
 )
 _DOUBTFUL, _SHORTEST_STRETCH = 0.5, 5
