@@ -19,7 +19,7 @@ def _tails() -> dict[str, list[float]]:
 
 def pvalue(method: str, score: float) -> float:
     """Return the chance that a template of another fold scores as high. Past the table, the tail is a power law."""
-    scores = _tails().get(method, _tails()["profile"])
+    scores = _tails()[method]
     if score <= scores[-1]:
         return float(10 ** np.interp(score, scores, LOG_PVALUES, left=0))
     exponent = (LOG_PVALUES[-1] - LOG_PVALUES[-2]) / np.log(scores[-1] / scores[-2])
