@@ -7,7 +7,7 @@ import pytest
 
 HAS_ESM = all(map(find_spec, ("torch", "transformers", "safetensors")))
 # These modules import PyTorch, so they cannot be searched for examples without it.
-collect_ignore_glob = [] if HAS_ESM else ["skaspf/language/*", "skaspf/distogram/*", "skaspf/secondary/_language*"]
+collect_ignore_glob = [] if HAS_ESM else ["skaspf/language/*", "skaspf/distogram/*"]
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -19,3 +19,11 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SKASPF_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+def pytest_collection_modifyitems(items):
+    """Leave out the examples that need the esm extra. Their classes are found under their public modules."""
+    if not HAS_ESM:
+        items[:] = [
+            item for item in items if not item.name.endswith((".DistogramRegressor", ".LanguageModelClassifier"))
+        ]
