@@ -23,8 +23,8 @@ class Stage(NamedTuple):
 
 
 _SEARCH = Stage(60, 10.0, 0.1), Stage(150, 30.0, 5.0)  # at first the chain stretches, and passes through itself
-# The last stage comes in rounds, since an impossible map can stall one.
-_FINISH = Stage(100, 300.0, 20.0), Stage(30, 5000.0, 300.0), *[Stage(15, 5000.0, 300.0)] * 4
+# The last stages come in rounds, since an impossible map can stall one, and stiffen so that it strains no bond.
+_FINISH = Stage(100, 300.0, 20.0), Stage(30, 5e3, 300.0), *[Stage(15, 5e3, 300.0)] * 2, *[Stage(15, 5e4, 1e3)] * 2
 _TORSION_WEIGHT, _HYDROGEN_BOND_DEPTH = 2.0, 1.5
 _JITTER = 0.5  # how much of the fourth to sixth axes of the embedding a later start mixes in
 _PIECE = 5  # residues
