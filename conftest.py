@@ -5,12 +5,17 @@ from importlib.util import find_spec
 
 import pytest
 
+import skaspf
+
 HAS_ESM = all(map(find_spec, ("torch", "transformers", "safetensors")))
 # These modules import PyTorch, so they cannot be searched for examples without it.
 collect_ignore_glob = [] if HAS_ESM else ["skaspf/language/*", "skaspf/distogram/*"]
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the workers already fill the cores
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+# doctest finds a class only in the module that it names, and these load on first use.
+vars(skaspf).update({name: getattr(skaspf, name) for name in skaspf.__all__})
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -38,7 +38,7 @@ def main(paths):
     print(f"{len(proteins)} chains, one sequence each; in %, with the dssp reduction")
     print(f"{'':24}{'cross-validated':>15}{'shipped':>15}\n{'':24}" + 2 * f"{'Q3':>8}{'SOV':>7}")
     for model in (
-        ChouFasmanClassifier(tables="counted"),
+        ChouFasmanClassifier(init=None),
         GORClassifier(),
         NeighborsClassifier(),
         WindowNetworkClassifier(hidden_layer_sizes=(32,), max_epochs=3),

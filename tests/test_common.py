@@ -376,3 +376,12 @@ def test_a_clone_of_pretrained_keeps_the_shipped_parameters(name):
     assert_same(outputs(clone(shipped).fit(OTHER)), outputs(shipped.fit(OTHER)))
     if not isinstance(shipped, MapRegressor):  # for a map estimator, fit adds a library of templates
         assert_same(outputs(shipped), desired)
+
+
+@those_with("pretrained")
+def test_pretrained_takes_the_other_parameters(name):
+    new(name)  # skips without the extra
+    parameters = CLASSES[name].pretrained().get_params()
+    others = {key: value for key, value in parameters.items() if key not in ("init", "max_epochs")}
+    assert parameters["init"] == "pretrained"
+    assert CLASSES[name].pretrained(**others).get_params() == parameters

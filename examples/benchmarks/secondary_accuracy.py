@@ -57,7 +57,7 @@ def folds():
     """Train on CB513 alone, which is an eighth of what the shipped parameters saw."""
     lone, groups = cb513().lone(), cb513_groups()
     for name, model, cv in [
-        ("Chou-Fasman, counted, 7 grouped folds", ChouFasmanClassifier(tables="counted"), GroupKFold(7)),
+        ("Chou-Fasman, counted, 7 grouped folds", ChouFasmanClassifier(init=None), GroupKFold(7)),
         ("GOR, jack-knife of groups", GORClassifier(), LeaveOneGroupOut()),
         ("GOR, jack-knife of groups", GORClassifier(reduction="jpred"), LeaveOneGroupOut()),
         ("window network, 7 grouped folds", WindowNetworkClassifier(), GroupKFold(7)),

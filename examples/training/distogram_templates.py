@@ -5,6 +5,7 @@ Queries and library are the ``train`` split. Run ``language_embedding.py`` first
 
 import pickle
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -63,5 +64,6 @@ if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     library = list(filter(is_short, scop_domains("train")))
     threader = Threader("embedding").fit([domain.protein for domain in library])
+    threader._search.template_profile = cache(threader._search.template_profile)
     for domain in training_domains():
         (FOLDER / domain.protein.id).write_bytes(pickle.dumps(template_sets(threader, library, domain)))

@@ -21,17 +21,17 @@ from skaspf.templates._sequence import sequence_evidence
 
 
 def best_alignment_settings(search):
-    """Return the offset and gap costs that recover most of TM-align's pairs, less a third of the wrong ones."""
+    """Return the weight, offset and gap costs that find most of TM-align's pairs, less a third of the wrong."""
     truths = [truth for truth in structural_alignments("validation") if truth.tm_score >= 0.45]
-    cosines = [search.cosines(truth.a.protein, truth.b.protein) for truth in truths]
+    terms = [[term(t.a.protein, t.b.protein) for term in (search.cosines, search.fits)] for t in truths]
     results = {}
-    for offset, opening, extension in product((0, 0.1, 0.2, 0.3, 0.4), (0.25, 0.5, 1, 1.5), (0.02, 0.1)):
+    for weight, offset, gaps in product((0, 0.03, 0.06, 0.09), (0.36, 0.44, 0.52), [(0.25, 0.1), (0.4, 0.1), (1, 0.1)]):
         gains = []
-        for truth, scores in zip(truths, cosines, strict=True):
-            found = align(scores - offset, opening, extension).pairs
+        for truth, (cosines, fits) in zip(truths, terms, strict=True):
+            found = align(cosines + weight * fits - offset, *gaps).pairs
             right = np.isin(found @ [10_000, 1], truth.pairs @ [10_000, 1]).sum()
             gains.append((right - (len(found) - right) / 3) / len(truth.pairs))
-        results[offset, (opening, extension)] = np.mean(gains)
+        results[weight, offset, gaps] = np.mean(gains)
     return max(results, key=results.get), max(results.values())
 
 

@@ -13,8 +13,8 @@ from safetensors.numpy import save_file
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
 from reference_data import WORK, scop_domains
 
-from skaspf.language import DEFAULT_BACKBONE, shipped_weights_path
-from skaspf.language.backbone import Reading, load_backbone, read
+from skaspf.language import DEFAULT_BACKBONE, load_backbone, shipped_weights_path
+from skaspf.language.backbone import Reading, read
 from skaspf.language.residues import Residues, read_residues
 
 FOLDER = WORK / "features"

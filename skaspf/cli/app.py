@@ -1,5 +1,7 @@
 """Collects the commands, and turns their errors and warnings into one line each."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -63,4 +65,7 @@ for name in (module.name for module in pkgutil.iter_modules(commands.__path__)):
 def main() -> None:
     """Run the command line."""
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every console can show Å
+    # Libraries load a million lasting objects. Searching them for garbage, early or at exit, takes a third of a run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app(prog_name="skaspf")

@@ -8,11 +8,11 @@ from sklearn.base import clone
 
 from skaspf import Protein
 from skaspf.cli import console
+from skaspf.core.samples import batches
 from skaspf.fragments._held_out import can_hold_out
 from skaspf.metrics import contact_counts, map_scores
 from skaspf.metrics._maps import contact_probabilities
 from skaspf.model_selection import leave_one_out_predict, map_batches, on_cluster
-from skaspf.model_selection._cluster import _batches
 
 MAP_MEASURES = ("top_l_long", "lddt", "mae")
 _MOST_FITS, _FOLDS = 40, 10  # with more groups than that to hold out, they share this many fits
@@ -21,9 +21,8 @@ _AT_ONCE = 8  # chains in a task that needs no fit
 
 def library_of(estimator: Any) -> list[Protein]:
     """Return the chains that a fitted estimator, or the one that it wraps, draws on."""
-    for name in ("proteins_", "library_"):
-        if (library := getattr(estimator, name, None)) is not None:
-            return list(library)
+    if hasattr(estimator, "library_"):
+        return list(estimator.library_)
     inner = (getattr(estimator, name, None) for name in ("threader_", "estimator_"))
     return next((library_of(wrapped) for wrapped in inner if wrapped is not None), [])
 
@@ -71,7 +70,7 @@ class Trial:
         if len(kept) < len(self.library):
             estimator = clone(estimator).fit([self.library[k] for k in kept])
         rows: list[list[float]] = []
-        for part in _batches(self.proteins[k] for k in indices):
+        for part in batches(self.proteins[k] for k in indices):
             maps, contacts = estimator.predict(part), contact_probabilities(estimator, part, self.cutoff)
             rows += map(self._score, part, maps, [None] * len(part) if contacts is None else contacts)
         return rows

@@ -1,5 +1,6 @@
 """The arguments and options that several commands share. Each command gives the default."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -13,9 +14,11 @@ class MapMethod(StrEnum):
     fragments = "fragments"
 
 
-def _not_zero(jobs: int | None) -> int | None:
+def _limit_threads(jobs: int | None) -> int | None:
     if jobs == 0:
         raise BadParameter("give a number of cores, or -1 for all")
+    if jobs and jobs > 0:  # PyTorch and NumPy are not loaded yet, and read this when they are
+        os.environ["OMP_NUM_THREADS"] = str(jobs)
     return jobs
 
 
@@ -42,7 +45,7 @@ Settings = Annotated[
     Option("--set", metavar="NAME=VALUE", help="A parameter of the estimator, as in n_neighbors=3. Can be repeated."),
 ]
 Jobs = Annotated[
-    int | None, Option("--jobs", "-j", metavar="N", callback=_not_zero, help="Cores to use; -1 for all of them.")
+    int | None, Option("--jobs", "-j", metavar="N", callback=_limit_threads, help="Cores to use; -1 for all of them.")
 ]
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Share the work out on this Dask cluster.")

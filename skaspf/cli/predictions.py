@@ -9,10 +9,10 @@ from skaspf import Protein
 from skaspf.alignment import align_sequences
 from skaspf.cli.batch import Batch
 from skaspf.core.limits import check_length
+from skaspf.core.samples import batches
 from skaspf.io import Prediction, atomic_write
 from skaspf.metrics._scorer import unwrap
 from skaspf.model_selection import map_batches
-from skaspf.model_selection._cluster import _batches
 
 _EXTRAS = ("contacts", "distogram", "confidence")
 
@@ -79,7 +79,7 @@ def stream_results(
         extras.add("contacts")
     if set(formats) & {"npz", "rr2"}:
         extras.add("distogram")
-    chunks = (part[k : k + at_once] for part in _batches(within_limit()) for k in range(0, len(part), at_once))
+    chunks = (part[k : k + at_once] for part in batches(within_limit()) for k in range(0, len(part), at_once))
     for outcomes in map_batches(partial(_predict_or_blame, extras=extras), estimator, chunks):
         for outcome in outcomes:
             if isinstance(outcome, Result):

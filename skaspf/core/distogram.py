@@ -36,6 +36,7 @@ class Distogram:
 
     Examples
     --------
+    >>> import numpy as np
     >>> distogram = Distogram(np.full((2, 2, 4), 0.25), np.array([4.0, 6.0, 8.0, 10.0, 12.0]))
     >>> float(distogram.median()[0, 1]), float(distogram.contacts(7.0)[0, 1])
     (8.0, 0.375)

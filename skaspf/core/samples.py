@@ -1,7 +1,7 @@
 """Ragged samples in and out of estimators: one sample is one protein."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from skaspf.core.alphabet import refuse_nucleic_acid
 from skaspf.core.limits import MAX_RESIDUES, check_length
 from skaspf.core.protein import Protein
+
+_BATCH_CELLS = 2_000_000  # 8 MB of maps
 
 
 def object_array(items: Iterable[Any]) -> np.ndarray:
@@ -70,6 +72,30 @@ def as_samples(X: Any) -> list[Any]:
 def as_proteins(X: Any, *, limit: int = MAX_RESIDUES) -> list[Protein]:
     """Turn the `X` of any estimator into proteins of at most `limit` residues."""
     return [as_protein(sample, f"sequence_{k}", limit=limit) for k, sample in enumerate(as_samples(X), 1)]
+
+
+def n_cells(protein: Protein) -> int:
+    """Return the size of a protein's map, as a measure of memory. Even the smallest has some overhead."""
+    return max(len(protein), 50) ** 2
+
+
+def batches(X: Iterable[Any]) -> Iterator[list[Protein]]:
+    """Yield the proteins of `X`, which is read as it is needed, in lists whose maps take a few megabytes."""
+    batch, cells = [], 0
+    for k, sample in enumerate([X] if isinstance(X, str | Protein) else X, 1):
+        batch.append(as_protein(sample, f"sequence_{k}"))
+        if (cells := cells + n_cells(batch[-1])) >= _BATCH_CELLS:
+            yield batch
+            batch, cells = [], 0
+    if batch:
+        yield batch
+
+
+def require_structures(targets: Iterable[Any], alternative: str = "give its map in y") -> None:
+    """Raise if one of the targets is a protein of which nothing is seen."""
+    for target in targets:
+        if isinstance(target, Protein) and not target.observed.any():
+            raise ValueError(f"{target.id} has no structure; read it with read_protein, or {alternative}")
 
 
 def as_targets(y: Any, proteins: list[Protein]) -> list[Any]:

@@ -1,6 +1,7 @@
 """Running the network over a chain of any length."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -10,7 +11,10 @@ from skaspf.distogram._bins import EDGES
 from skaspf.distogram._network import DistogramNetwork
 from skaspf.distogram._templates import Templates
 from skaspf.language.backbone import Backbone, read
+from skaspf.language.training import with_weights
 from skaspf.language.windows import MAX_WINDOW, nearest_window, windows
+from skaspf.templates import Threader
+from skaspf.templates._base import Findings
 
 
 @torch.no_grad()
@@ -20,10 +24,28 @@ def window_distogram(
     """Predict a sequence that fits the language model."""
     reading = read(backbone, sequence)
     with backbone.precision():
-        pairs = network(reading, [*map(backbone.tensor, templates or ())])
+        pairs, _ = network(reading, [*map(backbone.tensor, templates or ())])
         probabilities = network.distance_logits(pairs).softmax(-1).cpu().numpy()
     probabilities[np.diag_indices(len(sequence))] = np.eye(len(EDGES) - 1)[0]
     return Distogram(probabilities, EDGES)
+
+
+class Predictor:
+    """A fitted network at work. The last window is kept, so that a chain's map and distogram cost one pass."""
+
+    def __init__(self, backbone: Backbone, weights: dict[str, np.ndarray], threader: Threader | None) -> None:
+        self.backbone, self.threader = backbone, threader
+        self.network = with_weights(DistogramNetwork(backbone.shape), weights).to(backbone.device)
+        self.window = lru_cache(maxsize=1)(self._window)
+
+    def _window(self, findings: Findings, start: int, stop: int) -> Distogram:
+        templates, span = self.threader and Templates.aligned(self.threader, findings.hits), slice(start, stop)
+        sequence = findings.query.sequence[span]
+        return window_distogram(self.network, self.backbone, sequence, templates and templates.crop(span))
+
+    def view(self, findings: Findings, view: Callable[[Distogram], np.ndarray]) -> np.ndarray:
+        """Return a function of each pair's distribution."""
+        return stitch(len(findings.query), lambda span: self.window(findings, span.start, span.stop), view)
 
 
 def stitch(

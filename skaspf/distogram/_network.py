@@ -1,22 +1,36 @@
 """The network from a language model's reading, and perhaps templates, to distance distributions.
 
 Pairs of residues are refined by dilated convolutions, as in trRosetta (Yang et al. 2020), in turn with the triangle
-multiplications of AlphaFold 2 (Jumper et al. 2021). Pair tensors are L × L × channels.
+multiplications of AlphaFold 2 (Jumper et al. 2021). Later blocks also see the 3D shape that best fits the prediction
+so far.
 """
 
 from collections.abc import Sequence
 from itertools import cycle, islice
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from skaspf.distogram._bins import ANGLE_BINS, EDGES, TEMPLATE_FEATURES
+from skaspf.distogram._space import distance_bumps, distances_in_space
 from skaspf.language.backbone import Reading, Shape
 from skaspf.language.residues import LayerMix
 
 _DILATIONS = (1, 2, 4, 1, 3)
+_DEPTH = 12
+_TEMPLATES_BEFORE, _SHAPES_BEFORE = (0, 5), (7, 10)  # these blocks
 _MAX_OFFSET, _MAX_REMOTENESS = 32, 256
+_PAIRS_IN_A_BAND = 30_000
+
+Bands = list[Tensor]
+"""The L × L × channels features of pairs, cut into bands of rows. One stays in the processor's cache; all would not."""
+
+
+def _cut(whole: Tensor, bands: Bands, dim: int = 0) -> Sequence[Tensor]:
+    """Cut a tensor into the same rows as some bands."""
+    return whole.split([len(band) for band in bands], dim)
 
 
 def _norm(x: Tensor) -> Tensor:
@@ -40,16 +54,22 @@ class PairInput(nn.Module):
         self.offsets = nn.Parameter(0.1 * torch.randn(2 * _MAX_OFFSET + 1, channels))
         self.remoteness = nn.Parameter(0.1 * torch.randn(channels))
 
-    def forward(self, reading: Reading) -> Tensor:
+    def forward(self, reading: Reading) -> Bands:
         length = len(reading.states)
-        seen = F.silu(self.attention(reading.attention.flatten(1).T)).unflatten(0, (length, length))
-        pairs = self.both_ways(torch.cat([seen, seen.transpose(0, 1)], dim=-1))
+        parts = reading.attention.tensor_split(1 + length**2 // _PAIRS_IN_A_BAND, dim=1)
+        seen = [F.silu(self.attention(part.flatten(1).T)).unflatten(0, (-1, length)) for part in parts]
         row, column, left, right = self.states(reading.states).chunk(4, dim=-1)
-        offset = torch.arange(1 - length, length, device=seen.device)
+        offset = torch.arange(1 - length, length, device=row.device)
         by_offset = self.offsets[offset.clamp(-_MAX_OFFSET, _MAX_OFFSET)]
         by_offset = by_offset + offset.abs().clamp(1, _MAX_REMOTENESS).log()[:, None] * self.remoteness
-        separation = by_offset.to(seen.dtype).unfold(0, length, 1).flip(0).mT
-        return pairs + separation + row[:, None] + column + left[:, None] * right
+        separation = by_offset.to(row.dtype).unfold(0, length, 1).mT  # with its rows in reverse
+
+        def band(forth: Tensor, back: Tensor, rows: Tensor) -> Tensor:
+            pairs = self.both_ways(torch.cat([forth, back], dim=-1)) + separation[length - 1 - rows]
+            return pairs + row[rows, None] + column + left[rows, None] * right
+
+        mirrored, positions = torch.cat(seen).transpose(0, 1), offset[length - 1 :]
+        return list(map(band, seen, _cut(mirrored, seen), _cut(positions, seen)))
 
 
 class TemplateInput(nn.Module):
@@ -67,18 +87,15 @@ class TemplateInput(nn.Module):
         self.trust = nn.Linear(width, 1)
         self.output = _silent(nn.Linear(2 * width + 16, channels, bias=False))
 
-    def forward(self, pairs: Tensor, points: Tensor, features: Tensor) -> Tensor:
+    def forward(self, bands: Bands, points: Tensor, features: Tensor) -> Bands:
         """Add K templates: their aligned Cβ atoms, K × L × 3 with NaN for gaps, and K × L × features."""
         quality = self.quality(features.mT).mT.contiguous()
-        # A few rows at a time, since every template would otherwise take as much memory as the pairs.
-        rows = zip(pairs.split(32), points.split(32, 1), quality.split(32, 1), strict=True)
-        return torch.cat([self._add(*row, points, quality) for row in rows])
+        rows = zip(bands, _cut(points, bands, 1), _cut(quality, bands, 1), strict=True)
+        return [self._add(*row, points, quality) for row in rows]
 
     def _add(self, pairs: Tensor, row_points: Tensor, row_quality: Tensor, points: Tensor, quality: Tensor) -> Tensor:
-        distances = torch.cdist(row_points, points, compute_mode="donot_use_mm_for_euclid_dist")[..., None]
-        covered = (~distances.isnan()).to(pairs.dtype)
-        scale = (6.5 * (distances.clamp(3.5, 42) / 4).log()).nan_to_num(-9)  # 4 to 40 Å become 0 to 15
-        bumps = (1 - (scale - torch.arange(16, device=pairs.device)).abs()).clamp(min=0).to(pairs.dtype)
+        distances = torch.cdist(row_points, points, compute_mode="donot_use_mm_for_euclid_dist")
+        covered, bumps = (~distances.isnan()).to(pairs.dtype)[..., None], distance_bumps(distances, 16, pairs.dtype)
         context = row_quality[:, :, None] + quality[:, None] + self.expected(_norm(pairs))
         hidden = F.silu(self.distance(bumps) + context)
         trust = self.trust(hidden).float().clamp(max=15).exp() * covered
@@ -98,35 +115,85 @@ class Block(nn.Module):
         self.sides = nn.Linear(channels, 2 * channels, bias=False)
         self.third = _silent(nn.Linear(channels // 2, channels, bias=False))
 
-    def forward(self, pairs: Tensor) -> Tensor:
-        kernel = self.kernel.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
-        image = _norm(pairs)[None].permute(0, 3, 1, 2)
-        image = F.conv2d(image, kernel, self.kernel.bias, padding=self.dilation, dilation=self.dilation)
-        pairs = pairs + self.local(F.silu(image.permute(0, 2, 3, 1)).squeeze(0))
+    def forward(self, bands: Bands) -> Bands:
+        return self._triangles(self._surroundings(bands))
+
+    def _surroundings(self, bands: Bands) -> Bands:
+        kernel, reach = self.kernel.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2), self.dilation
+        outside = bands[0].new_zeros(reach, *bands[0].shape[1:])
+        normal, updated = [outside, *map(_norm, bands), outside], []
+        for band, above, own, below in zip(bands, normal, normal[1:], normal[2:], strict=False):
+            image = torch.cat([above[-reach:], own, below[:reach]])[None].permute(0, 3, 1, 2)
+            image = F.conv2d(image, kernel, self.kernel.bias, padding=(0, reach), dilation=reach)
+            updated.append(band + self.local(F.silu(image.permute(0, 2, 3, 1)).squeeze(0)))
+        return updated
+
+    def _triangles(self, bands: Bands) -> Bands:
         # Channels come first here, so that the sums over a third residue are plain matrix products.
-        sides = F.glu(self.sides.weight @ _norm(pairs).flatten(0, 1).T, dim=0).unflatten(1, pairs.shape[:2])
-        a, b, c, d = sides.chunk(4)
-        third = torch.cat([a @ b.mT, c.mT @ d]).permute(1, 2, 0)
-        return pairs + self.third(_norm(third))
+        sides = [F.glu(self.sides.weight @ _norm(x).flatten(0, 1).T, dim=0).unflatten(1, x.shape[:2]) for x in bands]
+        a, b, c, d = (torch.cat(parts, dim=1) for parts in zip(*(side.chunk(4) for side in sides), strict=True))
+        thirds = zip(bands, _cut(a @ b.mT, bands, 1), _cut(c.mT @ d, bands, 1), strict=True)
+        return [band + self.third(_norm(torch.cat(both).permute(1, 2, 0))) for band, *both in thirds]
+
+
+class Draft(NamedTuple):
+    """A distance for each pair and its expected error, in Å, from part of the way through the network."""
+
+    distances: Tensor
+    errors: Tensor
+
+
+class ShapeInput(nn.Module):
+    """Draft a map, fit points in space to it, and tell each pair where that put it and how crowded its ends are."""
+
+    def __init__(self, channels: int, marks: int = 28) -> None:
+        super().__init__()
+        self.marks = marks
+        self.draft = nn.Sequential(nn.Linear(channels, 32), nn.SiLU(), _silent(nn.Linear(32, 2, bias=False)))
+        self.seen = nn.Linear(marks + 4, channels)
+        self.expected = nn.Linear(channels, channels, bias=False)
+        self.output = _silent(nn.Linear(channels, channels, bias=False))
+
+    def forward(self, bands: Bands) -> tuple[Bands, Draft]:
+        normal = list(map(_norm, bands))
+        logs = torch.cat(list(map(self.draft, normal))).float()
+        logs = (logs + logs.transpose(0, 1)) / 2
+        draft = Draft(18 * logs[..., 0].clamp(-2, 2).exp(), 3 * logs[..., 1].clamp(-4, 3).exp())
+        with torch.no_grad(), torch.autocast(logs.device.type, enabled=False):
+            fitted = distances_in_space(draft.distances.clone().fill_diagonal_(0), draft.errors)
+            shift = fitted - draft.distances
+            crowding = ((torch.sigmoid(10 - fitted).sum(1) - 16) / 8).clamp(max=4).expand_as(fitted)
+            signs = torch.stack([shift.asinh(), 2 * (shift / draft.errors).tanh(), crowding, crowding.T], dim=-1)
+        return list(map(self._add, bands, normal, _cut(fitted, bands), _cut(signs, bands))), draft
+
+    def _add(self, pairs: Tensor, normal: Tensor, fitted: Tensor, signs: Tensor) -> Tensor:
+        seen = torch.cat([2 * distance_bumps(fitted, self.marks, pairs.dtype), signs.to(pairs.dtype)], dim=-1)
+        return pairs + self.output(F.silu(self.seen(seen) + self.expected(normal)))
 
 
 class DistogramNetwork(nn.Module):
-    def __init__(self, shape: Shape, channels: int = 64, depth: int = 10) -> None:
+    def __init__(self, shape: Shape, channels: int = 64) -> None:
         super().__init__()
         self.input = PairInput(shape, channels)
-        self.templates = TemplateInput(channels)
-        self.blocks = nn.ModuleList(Block(channels, dilation) for dilation in islice(cycle(_DILATIONS), depth))
+        self.templates = nn.ModuleDict({str(k): TemplateInput(channels) for k in _TEMPLATES_BEFORE})
+        self.blocks = nn.ModuleList(Block(channels, dilation) for dilation in islice(cycle(_DILATIONS), _DEPTH))
+        self.shapes = nn.ModuleDict({str(k): ShapeInput(channels) for k in _SHAPES_BEFORE})
         self.distances = nn.Linear(channels, len(EDGES) - 1)
         self.angles = nn.Linear(channels, sum(ANGLE_BINS))
 
-    def forward(self, reading: Reading, templates: Sequence[Tensor] = (), depth: int | None = None) -> Tensor:
-        """Return the pairs after `depth` blocks, from which `distance_logits` and `angles` read their outputs."""
-        pairs = self.input(reading)
-        if templates:
-            pairs = self.templates(pairs, *templates)
-        for block in self.blocks[:depth]:
-            pairs = block(pairs)
-        return _norm(pairs)
+    def forward(
+        self, reading: Reading, templates: Sequence[Tensor] = (), depth: int | None = None
+    ) -> tuple[Tensor, list[Draft]]:
+        """Return the pairs after `depth` blocks, which `distance_logits` and `angles` read, and any drafts."""
+        bands, drafts = self.input(reading), []
+        for name, block in self.blocks[:depth].named_children():
+            if templates and name in self.templates:
+                bands = self.templates[name](bands, *templates)
+            if name in self.shapes:
+                bands, draft = self.shapes[name](bands)
+                drafts.append(draft)
+            bands = block(bands)
+        return torch.cat(list(map(_norm, bands))), drafts
 
     def distance_logits(self, pairs: Tensor) -> Tensor:
         logits = self.distances(pairs).float()

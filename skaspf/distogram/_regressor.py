@@ -1,40 +1,36 @@
 """The estimator that predicts distance distributions from a language model."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
 from functools import cached_property
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted
 
-from skaspf.core.contacts import CUTOFF
 from skaspf.core.distogram import Distogram, Summary
-from skaspf.core.limits import MAX_DISTOGRAM
-from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.protein import Protein
-from skaspf.core.samples import as_distance_map, as_proteins, as_targets, object_array
+from skaspf.core.samples import as_distance_map, as_proteins, as_targets, require_structures
 from skaspf.core.saving import public
 from skaspf.core.shipped import starts_pretrained
 from skaspf.distogram._bins import EDGES
+from skaspf.distogram._summary import summary_layers, summary_of
 from skaspf.distogram._templates import Templates, find_templates
-from skaspf.language import DEFAULT_BACKBONE, require_esm_extra, shipped_weights
+from skaspf.language import DEFAULT_BACKBONE, load_backbone, shipped_weights
 from skaspf.language.windows import MAX_WINDOW
-from skaspf.templates import Threader
+from skaspf.templates import Hit, Threader
+from skaspf.templates._base import DistributionRegressor, Findings
 from skaspf.templates._targets import as_template
-from skaspf.templates._threader import excluded_ids
 
 if TYPE_CHECKING:
-    from skaspf.distogram._predictor import Predictor
-    from skaspf.language.backbone import Backbone
+    from skaspf.distogram._inference import Predictor
 
 
 @public("skaspf")
-class DistogramRegressor(MapRegressor):
+class DistogramRegressor(DistributionRegressor):
     """Distance maps from one sequence, by a small network on the ESM-2 language model. Needs the ``esm`` extra.
 
-    The network gives a distribution over distance for every pair of residues. The map is its median.
+    The network gives a distribution over 48 bins of distance for every pair of residues. The map is its median.
     `pretrained` is ready to predict; its `fit` keeps the weights and takes the structures as a library of templates.
 
     Parameters
@@ -71,7 +67,7 @@ class DistogramRegressor(MapRegressor):
     Notes
     -----
     A chain of more than 1,022 residues is predicted in overlapping windows. Pairs that share no window get a distance
-    that is far, and an expected error that says how little is known.
+    that is far, and an expected error that says how little is known. Its distogram is float16.
 
     Examples
     --------
@@ -113,11 +109,6 @@ class DistogramRegressor(MapRegressor):
         model.weights_, model.threader_ = shipped_weights("distogram"), None
         return model
 
-    def set_params(self, **parameters: Any) -> Self:
-        """Set parameters. Those that only prediction reads, such as `device`, take effect without a new `fit`."""
-        self._forget_derived()
-        return super().set_params(**parameters)
-
     def _check_parameters(self) -> None:
         check_scalar(self.max_epochs, "max_epochs", Integral, min_val=0 if starts_pretrained(self) else 1)
         check_scalar(self.batch_size, "batch_size", Integral, min_val=1)
@@ -125,13 +116,6 @@ class DistogramRegressor(MapRegressor):
         check_scalar(
             self.contact_threshold, "contact_threshold", Real, min_val=0, max_val=1, include_boundaries="neither"
         )
-
-    @property
-    def _backbone(self) -> "Backbone":
-        require_esm_extra()
-        from skaspf.language.backbone import load_backbone
-
-        return load_backbone(self.backbone, self.device)
 
     def _threader(self) -> Threader:
         return Threader("embedding", backbone=self.backbone, device=self.device, cache=self.cache)
@@ -150,10 +134,9 @@ class DistogramRegressor(MapRegressor):
         self._check_parameters()
         proteins = as_proteins(X)
         targets = proteins if y is None else as_targets(y, proteins)
-        if lacking := next((t for t in targets if isinstance(t, Protein) and not t.observed.any()), None):
-            raise ValueError(f"{lacking.id} has no structure; read it with read_protein, or give its map in y")
+        require_structures(targets)
         weights, threader = shipped_weights("distogram") if self.init else None, None
-        if self.n_templates and (self.init or self._backbone.has_shipped_shape):
+        if self.n_templates and (self.init or load_backbone(self.backbone, self.device).has_shipped_shape):
             library = proteins if y is None else list(map(as_template, proteins, targets))
             threader = self._threader().fit(library)
         if weights is None or self.max_epochs:
@@ -165,15 +148,17 @@ class DistogramRegressor(MapRegressor):
     def _train(
         self, proteins: list[Protein], targets: list[Any], weights: dict | None, threader: Threader | None
     ) -> dict[str, np.ndarray]:
-        backbone = self._backbone
+        backbone = load_backbone(self.backbone, self.device)
         from skaspf.distogram._training import Example, train
 
-        examples = []
+        examples, copies = [], defaultdict(list)
+        for protein in proteins:
+            copies[protein.sequence].append(protein.id)
         for protein, target in zip(proteins, targets, strict=True):
             templates = None
             if threader:  # half the time a chain comes alone, and half with templates other than itself and its copies
-                copies = [other.id for other in proteins if other.sequence == protein.sequence]
-                templates = Templates.aligned(threader, find_templates(threader, protein, self.n_templates, copies))
+                hits = find_templates(threader, protein, self.n_templates, copies[protein.sequence])
+                templates = Templates.aligned(threader, hits)
             distances = None if target is protein else as_distance_map(target, protein)
             examples.append(Example(protein, distances, (None, templates)))
         return train(
@@ -189,59 +174,22 @@ class DistogramRegressor(MapRegressor):
     @cached_property
     def _predictor(self) -> "Predictor":
         self._check_parameters()
-        backbone, threader = self._backbone, self.threader_ if self.n_templates else None
-        from skaspf.distogram._predictor import Predictor
+        backbone, threader = load_backbone(self.backbone, self.device), self.threader_ if self.n_templates else None
+        from skaspf.distogram._inference import Predictor
 
         if threader and threader.get_params() != self._threader().get_params():  # moved to another device, say
             threader = self._threader().fit(threader.library_)
-        return Predictor(backbone, self.weights_, threader, self.n_templates, self.contact_threshold)
+        return Predictor(backbone, self.weights_, threader)
 
-    def _queries(self, X: Any, exclude: Iterable[str], **limit: int) -> list[tuple[Protein, frozenset[str]]]:
-        check_is_fitted(self)
-        ids = frozenset(excluded_ids(exclude))
-        return [(protein, ids) for protein in as_proteins(X, **limit)]
+    def _find_hits(self, query: Protein, exclude: frozenset[str]) -> list[Hit]:
+        threader = self._predictor.threader
+        return find_templates(threader, query, self.n_templates, exclude) if threader else []
 
-    def _summaries(self, X: Any, exclude: Iterable[str]) -> Iterator[Summary]:
-        return (self._predictor.summary(*query) for query in self._queries(X, exclude))
+    def _summarize(self, findings: Findings, cutoff: float) -> Summary:
+        return summary_of(
+            self._predictor.view(findings, lambda part: summary_layers(part, self.contact_threshold, cutoff))
+        )
 
-    def predict(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
-        """Return an object array of L × L distance maps, in Å.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_proteins,)
-            Proteins, sequences or Biopython records. Only their sequences are used.
-        exclude : iterable of str, optional
-            The ids of templates not to use. The other ``predict`` methods take this too.
-        """
-        return object_array(summary.distances.copy() for summary in self._summaries(X, exclude))
-
-    def predict_contacts(self, X: Any, cutoff: float = CUTOFF, *, exclude: Iterable[str] = ()) -> np.ndarray:
-        """Return an object array of L × L calibrated probabilities of a distance under `cutoff` Å."""
-        if cutoff == CUTOFF:
-            return object_array(summary.contacts.copy() for summary in self._summaries(X, exclude))
-        queries = self._queries(X, exclude)
-        return object_array(self._predictor.view(*query, lambda part: part.contacts(cutoff)) for query in queries)
-
-    def predict_error(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
-        """Return an object array of the L × L expected absolute errors of `predict`, in Å."""
-        return object_array(summary.errors.copy() for summary in self._summaries(X, exclude))
-
-    def predict_confidence(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
-        """Return the expected lDDT of each map, from 0 to 1."""
-        return np.array([summary.confidence for summary in self._summaries(X, exclude)])
-
-    def predict_distogram(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
-        """Return an object array with a `skaspf.Distogram` of 48 bins for each chain; float16 past 1,022 residues."""
-
-        def whole(protein: Protein, ids: frozenset[str]) -> Distogram:
-            dtype = np.float16 if len(protein) > MAX_WINDOW else np.float32
-            return Distogram(
-                self._predictor.view(protein, ids, lambda part: part.probabilities.astype(dtype)), EDGES.copy()
-            )
-
-        return object_array(whole(*query) for query in self._queries(X, exclude, limit=MAX_DISTOGRAM))
-
-    def predict_templates(self, X: Any, *, exclude: Iterable[str] = ()) -> np.ndarray:
-        """Return an object array with the list of hits that the network saw for each chain, best first."""
-        return object_array(list(self._predictor.hits(*query)) for query in self._queries(X, exclude))
+    def _distogram(self, findings: Findings) -> Distogram:
+        dtype = np.float16 if len(findings.query) > MAX_WINDOW else np.float32
+        return Distogram(self._predictor.view(findings, lambda part: part.probabilities.astype(dtype)), EDGES.copy())

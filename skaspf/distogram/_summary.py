@@ -7,11 +7,12 @@ from skaspf.core.distogram import LDDT_RADIUS, Distogram, Summary
 from skaspf.language.windows import MAX_WINDOW
 
 
-def summary_layers(distogram: Distogram, contact_threshold: float) -> np.ndarray:
+def summary_layers(distogram: Distogram, contact_threshold: float, cutoff: float = CUTOFF) -> np.ndarray:
     """Return L × L × 5: distance, contact probability, expected error, and the two parts of the expected lDDT."""
     contacts, median = distogram.contacts(), distogram.median()
     distances = np.where(contacts > contact_threshold, median.clip(max=CUTOFF - 0.1), median.clip(min=CUTOFF))
     errors, preserved = distogram.expected_error(distances), distogram.expected_preserved(distances)
+    contacts = contacts if cutoff == CUTOFF else distogram.contacts(cutoff)
     return np.stack([distances, contacts, errors, preserved, distogram.contacts(LDDT_RADIUS)], axis=-1)
 
 

@@ -9,14 +9,13 @@ from skaspf.core.alphabet import encode
 from skaspf.core.protein import Protein
 from skaspf.distogram._bins import TEMPLATE_FEATURES
 from skaspf.templates import Hit, Threader
+from skaspf.templates._base import covering_hits
 from skaspf.templates._embedding import EmbeddingSearch
-from skaspf.templates._evidence import covering, hits_to_search
 
 
 def find_templates(threader: Threader, query: Protein, depth: int, exclude: Iterable[str]) -> list[Hit]:
-    """Return about `depth` hits for each part of a query, so that one domain's templates do not crowd out another's."""
-    hits = threader.search(query, hits_to_search(len(query), depth), exclude=exclude)
-    return covering(hits, depth)[: depth * max(2, len(query) // 250)]
+    """Return the hits that the network sees. Its time and memory grow with their number, so that is bounded."""
+    return covering_hits(threader, query, depth, exclude)[: depth * max(2, len(query) // 250)]
 
 
 class Templates(NamedTuple):
@@ -36,12 +35,15 @@ class Templates(NamedTuple):
         points = np.full((len(hits), len(query), 3), np.nan, np.float32)
         features = np.zeros((len(hits), len(query), TEMPLATE_FEATURES), np.float32)
         for k, hit in enumerate(hits):
-            template, (i, j), similarity = hit.template, hit.alignment.pairs.T, search.aligned_cosines(hit)
+            template, (i, j) = hit.template, hit.alignment.pairs.T
+            similarity, fit = search.cosines(query, template)[i, j], search.fits(query, template)[i, j]
             identical = encode(query.sequence)[i] == encode(template.sequence)[j]
             after_gap = np.log1p(np.abs(np.diff(j - i, prepend=j[0] - i[0])))
             overall = [1, 3 * similarity.mean() - 1, 3 * identical.mean(), len(j) / len(template), np.log(len(j)) - 4]
             points[k, i] = template.cb[j]
-            features[k, i] = np.column_stack([3 * similarity - 1, identical, after_gap, np.tile(overall, (len(i), 1))])
+            local = np.column_stack([3 * similarity - 1, identical, after_gap])
+            fits = np.column_stack([fit / 2, np.full_like(fit, 2 * fit.mean())])
+            features[k, i] = np.hstack([local, np.tile(overall, (len(i), 1)), fits])
         return cls(points, features)
 
     def crop(self, span: slice) -> "Templates":

@@ -11,14 +11,14 @@ from torch.nn import functional as F
 from skaspf.core.atoms import CA, C, N
 from skaspf.core.protein import Protein, pairwise_distances
 from skaspf.distogram._bins import ANGLE_BINS, EDGES
-from skaspf.distogram._network import DistogramNetwork
+from skaspf.distogram._network import DistogramNetwork, Draft
 from skaspf.distogram._templates import Templates
 from skaspf.language.backbone import Backbone, Reading, read
 from skaspf.language.training import Trainer, default_rate, seeded, weights_of, with_weights
 
 CROP = 256
-_CONTACT_BINS = int(np.searchsorted(EDGES, 8.0))
-_ANGLE_RADIUS = 16.0
+_NEAR = 16.0
+_CONTACT_BINS, _NEAR_BINS = np.searchsorted(EDGES, [8.0, _NEAR]).tolist()
 
 
 @dataclass(frozen=True)
@@ -80,13 +80,22 @@ def chain_loss(
         distances = np.asarray(example.distances)[span, span]
         distances = np.fmin(distances, distances.T)  # either half of a map will do
         atoms = np.full((len(distances), 5, 3), np.nan, np.float32)
+    seen, truth = templates.crop(span).thin(rng) if templates else (), backbone.tensor(distances)
     with backbone.precision():
-        pairs = network(reading, [*map(backbone.tensor, templates.crop(span).thin(rng))] if templates else (), depth)
-        return pair_loss(network, pairs, backbone.tensor(distances), backbone.tensor(atoms)) * len(pairs) / 128
+        pairs, drafts = network(reading, [*map(backbone.tensor, seen)], depth)
+        loss = pair_loss(network, pairs, truth, backbone.tensor(atoms))
+    return sum((0.15 * draft_loss(draft, truth) for draft in drafts), loss) * len(pairs) / 128
+
+
+def draft_loss(draft: Draft, distances: Tensor) -> Tensor:
+    """The Laplace likelihood, which is best at the median distance and its mean absolute error."""
+    known = distances > 0
+    losses = (draft.distances - distances.nan_to_num()).abs() / draft.errors + draft.errors.log()
+    return (losses * known).sum() / known.sum().clamp(min=1)
 
 
 def pair_loss(network: DistogramNetwork, pairs: Tensor, distances: Tensor, atoms: Tensor) -> Tensor:
-    """Cross-entropy of the distance bin, of being in contact and, as a side task, of the orientation of near pairs.
+    """Cross-entropy of the distance bin, of being in contact and, for a pair that is near, of its bin and orientation.
 
     Every term is a proper scoring rule, so the probabilities come out calibrated.
     """
@@ -95,9 +104,11 @@ def pair_loss(network: DistogramNetwork, pairs: Tensor, distances: Tensor, atoms
     log_probabilities = network.distance_logits(pairs)[known].log_softmax(-1)
     contact = log_probabilities[:, :_CONTACT_BINS].exp().sum(-1).clamp(1e-6, 1 - 1e-6)
     loss = F.nll_loss(log_probabilities, bins, reduction="sum")
+    near = log_probabilities[bins < _NEAR_BINS, :_NEAR_BINS]
+    loss = loss + 1.5 * F.cross_entropy(near, bins[bins < _NEAR_BINS], reduction="sum")
     loss = loss - 4 * torch.where(bins < _CONTACT_BINS, contact, 1 - contact).log().sum()
     has_frame = ~atoms[:, [N, CA, C]].isnan().any(dim=(1, 2))
-    i, j = torch.where((distances > 0) & (distances < _ANGLE_RADIUS) & has_frame & has_frame[:, None])
+    i, j = torch.where((distances > 0) & (distances < _NEAR) & has_frame & has_frame[:, None])
     for logits, angle in zip(
         network.angles(pairs[i, j]).split(ANGLE_BINS, -1), _orientations(atoms, i, j), strict=True
     ):

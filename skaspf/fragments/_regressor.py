@@ -68,7 +68,7 @@ class DistanceMapRegressor(MapRegressor):
     estimators_ : dict
         The fitted regressor of each ordered end pair seen in training, under keys such as ``("A", "G")``. The default
         ones are not saved, but built again on first use.
-    proteins_ : list of Protein
+    library_ : list of Protein
         The training chains.
     scales_ : ndarray of shape (20, n_properties)
         The properties, each scaled to run from 0 to 1.
@@ -129,10 +129,10 @@ class DistanceMapRegressor(MapRegressor):
         estimators, totals = fit_pairs(library, self.estimator, search, self.n_jobs)
 
         self._forget_derived()
-        self.proteins_, self.scales_, self.max_length_ = proteins, scales, int(library.lengths.max())
+        self.library_, self.scales_, self.max_length_ = proteins, scales, int(library.lengths.max())
         self._triangles, self._search, self._separation_totals = triangles, search, totals
         self._own_estimators = None if self.estimator is None else estimators
-        self._library, self._default_estimators = library, estimators
+        self._fragments, self._default_estimators = library, estimators
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -197,11 +197,11 @@ class DistanceMapRegressor(MapRegressor):
         if not hasattr(search, "kneighbors"):
             raise TypeError(f"{type(search).__name__} has no kneighbors, so no one fragment lies behind a prediction")
         (dissimilarities,), (rows,) = search.kneighbors(vector)
-        firsts, lasts, distances = self._library.examples(pair)
+        firsts, lasts, distances = self._fragments.examples(pair)
         neighbors = []
         for row, dissimilarity in zip(rows, dissimilarities.tolist(), strict=True):
-            chain = self._library.chain[firsts[row]]
-            source, start = self.proteins_[chain], int(self._library.starts[chain])
+            chain = self._fragments.chain[firsts[row]]
+            source, start = self.library_[chain], int(self._fragments.starts[chain])
             i, j = int(firsts[row]) - start, int(lasts[row]) - start
             neighbors.append(Neighbor(source, i, j, source.sequence[i : j + 1], float(distances[row]), dissimilarity))
         return neighbors
@@ -218,15 +218,15 @@ class DistanceMapRegressor(MapRegressor):
     def _default_estimators(self) -> dict[EndPair, Any]:
         from skaspf.fragments._fitting import fit_pairs
 
-        return fit_pairs(self._library, None, self._search, self.n_jobs)[0]
+        return fit_pairs(self._fragments, None, self._search, self.n_jobs)[0]
 
     @cached_property
-    def _library(self) -> Library:
-        return Library(self.proteins_, self.scales_, self._triangles)
+    def _fragments(self) -> Library:
+        return Library(self.library_, self.scales_, self._triangles)
 
     def __sizeof__(self) -> int:
         """Count the library, which tells joblib's Dask backend to send a fitted model once, not with every task."""
-        arrays = [*(protein.coordinates for protein in vars(self).get("proteins_", ())), vars(self).get("_triangles")]
+        arrays = [*(protein.coordinates for protein in vars(self).get("library_", ())), vars(self).get("_triangles")]
         return super().__sizeof__() + sum(array.nbytes for array in arrays if array is not None)
 
     def _check_parameters(self) -> None:

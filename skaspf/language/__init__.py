@@ -5,8 +5,12 @@ This module and `windows` import without PyTorch; the others need the ``esm`` ex
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+
+if TYPE_CHECKING:
+    from skaspf.language.backbone import Backbone
 
 DEFAULT_BACKBONE = "facebook/esm2_t30_150M_UR50D"
 
@@ -18,6 +22,14 @@ def require_esm_extra() -> None:
             f"the language model needs {', '.join(missing)}; "
             'install the esm extra with: pip install ".[esm]" in a checkout of skaspf'
         )
+
+
+def load_backbone(name: str, device: str | None = None) -> "Backbone":
+    """Return the ESM-2 of a name or folder, shared within the process, on `device` or else on a GPU if there is one."""
+    require_esm_extra()
+    from skaspf.language.backbone import shared_backbone
+
+    return shared_backbone(name, device)
 
 
 def shipped_weights_path(name: str) -> Path:

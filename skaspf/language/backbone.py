@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 _START, _END = 0, 2
+_ATTENTION_AT_ONCE = 1_500_000
 _VOCABULARY = b"LAGVSERTIDPKQNFYMHWCXBUZO"
 _TOKENS = np.full(128, 4 + _VOCABULARY.index(b"X"))
 _TOKENS[list(_VOCABULARY)] = range(4, 4 + len(_VOCABULARY))
@@ -38,13 +39,14 @@ class Backbone:
     """A frozen ESM-2, in bfloat16 where the device computes in that natively. Get it from `load_backbone`."""
 
     def __init__(self, name: str, device: torch.device) -> None:
-        from transformers import EsmModel
+        from transformers import AttentionInterface, EsmModel
 
+        AttentionInterface.register("skaspf", _attend)
         self.device = device
         self.dtype = torch.bfloat16 if _has_bfloat16(device) else torch.float32
         try:
             with _quiet_transformers():
-                model = EsmModel.from_pretrained(name, attn_implementation="eager", add_pooling_layer=False)
+                model = EsmModel.from_pretrained(name, attn_implementation="skaspf", add_pooling_layer=False)
         except (OSError, ValueError) as error:
             raise OSError(
                 f"cannot load the language model {name!r}. It is downloaded from huggingface.co on first use; "
@@ -77,22 +79,34 @@ def read(backbone: Backbone, sequence: str) -> Reading:
     """Read a sequence. The last reading is kept, so that its map, templates and states cost one pass."""
     read.cache_clear()  # a reading can take gigabytes, so the last one goes first
     tokens = backbone.tensor(np.array([[_START, *_TOKENS[list(sequence.encode())], _END]]))
-    output = backbone.model(tokens, output_attentions=True, output_hidden_states=True)
-    states = torch.stack([output.hidden_states[layer][0, 1:-1] for layer in backbone.layers], dim=1)
-    layers, attention = list(output.attentions), states.new_empty(backbone.shape.heads, len(sequence), len(sequence))
-    del output  # so that each layer's maps are freed as they are copied
-    for heads in attention.chunk(len(layers)):
-        torch.mul(layers.pop(0)[0, :, 1:-1, 1:-1], 300, out=heads).log1p_()
+    attention = torch.empty(backbone.shape.heads, *[len(sequence)] * 2, dtype=backbone.dtype, device=backbone.device)
+    slots = iter(attention.chunk(backbone.model.config.num_hidden_layers))
+    hidden_states = backbone.model(tokens, output_hidden_states=True, slots=slots).hidden_states
+    states = torch.stack([hidden_states[layer][0, 1:-1] for layer in backbone.layers], dim=1)
     return Reading(F.layer_norm(states, states.shape[-1:]), attention)
 
 
-def load_backbone(name: str, device: str | None = None) -> Backbone:
-    """Return the ESM-2 of a name or folder, shared within the process, on `device` or else on a GPU if there is one."""
+def _attend(
+    layer: object, query: Tensor, key: Tensor, value: Tensor, mask: None, *, slots: Iterator[Tensor], **_: object
+) -> tuple[Tensor, None]:
+    """Attend in one layer, and write its maps into the next of `slots`. ESM-2 has scaled the queries already.
+
+    A few heads go at a time, so that a long chain's maps are stored once and never copied whole.
+    """
+    count, outputs = max(_ATTENTION_AT_ONCE // query.shape[2] ** 2, 1), []
+    for q, k, v, slot in zip(*(part.split(count) for part in (query[0], key[0], value[0], next(slots))), strict=True):
+        weights = (q @ k.mT).softmax(-1)
+        outputs.append(weights @ v)
+        torch.mul(weights[:, 1:-1, 1:-1], 300, out=slot).log1p_()
+    return torch.cat(outputs).transpose(0, 1)[None], None
+
+
+def shared_backbone(name: str, device: str | None) -> Backbone:
     with _LOADING:  # threads share one copy
-        return _shared_backbone(str(name), torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu")))
+        return _loaded(str(name), torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu")))
 
 
-_shared_backbone, _LOADING = lru_cache(maxsize=2)(Backbone), Lock()
+_loaded, _LOADING = lru_cache(maxsize=2)(Backbone), Lock()
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from skaspf.core.cache import cache_folder
 from skaspf.io import atomic_write
-from skaspf.language import require_esm_extra, shipped_weights_path
+from skaspf.language import load_backbone, shipped_weights_path
 
 RESIDUE_SIZE, CHAIN_SIZE = 64, 128
 UNIT = 200
@@ -58,12 +58,10 @@ class EmbeddingStore:
                 warnings.warn(f"{self.folder} cannot be written, so embeddings are not kept; set cache=", stacklevel=1)
 
     def compute(self, sequence: str) -> Embedding:
-        require_esm_extra()
-        from skaspf.language.backbone import load_backbone
+        backbone = load_backbone(self.backbone, self.device)
         from skaspf.language.embedding import embed
         from skaspf.language.residues import read_residues
 
-        backbone = load_backbone(self.backbone, self.device)
         return embed(backbone, read_residues(backbone, sequence))
 
     def library(self, sequences: Iterable[str]) -> dict[str, Embedding]:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import UndefinedMetricWarning
 
 from skaspf.core.contacts import as_weights
 
@@ -20,6 +19,8 @@ def average_proteins(values: ArrayLike, average: str | None, sample_weight: Arra
         raise ValueError(f"average must be 'macro' (the mean over proteins) or None (one value each), not {average!r}")
     defined = ~np.isnan(values) & (weights > 0)
     if not defined.any():
+        from sklearn.exceptions import UndefinedMetricWarning
+
         warnings.warn("no protein has anything to score, so the result is NaN", UndefinedMetricWarning, stacklevel=3)
         return np.nan
     return float(np.average(values[defined], weights=weights[defined]))

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from inspect import signature
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from skaspf.core.contacts import CUTOFF, MIN_SEPARATION, as_maps
+from skaspf.core.samples import as_samples, batches
 from skaspf.core.saving import public
 from skaspf.metrics._contacts import CONTACT_MEASURES, contact_scores
 from skaspf.metrics._distances import distance_lddt, distance_mae
@@ -86,11 +88,25 @@ def map_scores(
 
 def contact_probabilities(estimator: Any, X: Any, cutoff: float = CUTOFF) -> Any:
     """Return a bare estimator's probabilities of a distance under `cutoff`, or None if it has none."""
-    if cutoff == CUTOFF and hasattr(estimator, "predict_contacts"):
-        return estimator.predict_contacts(X)
+    predict = getattr(estimator, "predict_contacts", None)
+    if predict and cutoff == CUTOFF:
+        return predict(X)
+    if predict and "cutoff" in signature(predict).parameters:
+        return predict(X, cutoff=cutoff)
     if hasattr(estimator, "predict_distogram"):
-        return [distogram.contacts(cutoff) for distogram in estimator.predict_distogram(X)]
+        return [estimator.predict_distogram([sample])[0].contacts(cutoff) for sample in as_samples(X)]
     return None
+
+
+def _maps_and_contacts(estimator: Any, X: Any, cutoff: float, *, needs_maps: bool) -> tuple[list, list | None]:
+    """Ask for both a batch at a time, since an estimator remembers only its latest chains."""
+    maps: list = []
+    contacts: list = []
+    for batch in batches(as_samples(X)):
+        found = contact_probabilities(estimator, batch, cutoff)
+        contacts.extend(() if found is None else found)
+        maps.extend(estimator.predict(batch) if needs_maps or found is None else ())
+    return maps, contacts or None
 
 
 @public("skaspf.metrics")
@@ -101,8 +117,10 @@ class MapScorer(ProteinScorer):
         self, names: tuple[str, ...], estimator: Any, X: Any, targets: list[Any], sample_weight: ArrayLike | None
     ) -> dict[str, float]:
         ranks = [bool(_RANKING.fullmatch(name)) for name in names]
-        contacts = contact_probabilities(estimator, X, self.options["cutoff"]) if any(ranks) else None
-        maps = estimator.predict(X) if contacts is None or not all(ranks) else None
+        if any(ranks) and (hasattr(estimator, "predict_contacts") or hasattr(estimator, "predict_distogram")):
+            maps, contacts = _maps_and_contacts(estimator, X, self.options["cutoff"], needs_maps=not all(ranks))
+        else:
+            maps, contacts = estimator.predict(X), None
         measures = [name.removeprefix("neg_") for name in names]
         scores = map_scores(targets, maps, measures, contacts=contacts, sample_weight=sample_weight, **self.options)
         return scores | {"neg_mae": -scores["mae"]} if "mae" in scores else scores

@@ -1,11 +1,12 @@
-"""What all our scorers share: they need no ``y``, see through wrappers and take part in metadata routing."""
+"""What all our scorers share: they need no ``y``, see through wrappers and take part in metadata routing.
+
+scikit-learn loads on first use, so that the plain measures, and ``skaspf score``, start a second sooner.
+"""
 
 from abc import ABC, abstractmethod
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
-from sklearn import get_config
-from sklearn.utils.metadata_routing import MetadataRequest
 
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins, as_targets
@@ -62,13 +63,17 @@ class ProteinScorer(ABC):
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
         """Ask for ``sample_weight`` (True, or the name it is passed under) or decline it, in metadata routing."""
+        from sklearn import get_config
+
         if not get_config()["enable_metadata_routing"]:
             raise RuntimeError("this needs metadata routing; call sklearn.set_config(enable_metadata_routing=True)")
         self.weight_request = sample_weight
         return self
 
-    def get_metadata_routing(self) -> MetadataRequest:
+    def get_metadata_routing(self) -> Any:
         """Return what this scorer asks for in metadata routing."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
         request = MetadataRequest(owner=repr(self))
         request.score.add_request(param="sample_weight", alias=self.weight_request)
         return request

@@ -9,12 +9,11 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
+from skaspf.core import samples
 from skaspf.core.protein import Protein
-from skaspf.core.samples import as_protein
 
 T = TypeVar("T")
 
-_BATCH_CELLS = 2_000_000  # 8 MB of maps
 _TIMEOUT = 10  # seconds to wait for a scheduler, and then for its first worker
 
 
@@ -110,21 +109,9 @@ def stream_predict(estimator: Any, X: Iterable[Any], *, n_jobs: int | None = Non
     >>> [(protein.id, distances.shape) for protein, distances in stream_predict(model, ["MKTAYIAKQR"])]
     [('sequence_1', (10, 10))]
     """
-    for results in map_batches(_predict, estimator, _batches(X), n_jobs=n_jobs):
+    for results in map_batches(_predict, estimator, samples.batches(X), n_jobs=n_jobs):
         yield from results
 
 
 def _predict(estimator: Any, batch: list[Protein]) -> list[tuple[Protein, np.ndarray]]:
     return list(zip(batch, estimator.predict(batch), strict=True))
-
-
-def _batches(X: Iterable[Any]) -> Iterator[list[Protein]]:
-    batch, cells = [], 0
-    for k, sample in enumerate([X] if isinstance(X, str | Protein) else X, 1):
-        batch.append(as_protein(sample, f"sequence_{k}"))
-        cells += max(len(batch[-1]), 50) ** 2
-        if cells >= _BATCH_CELLS:
-            yield batch
-            batch, cells = [], 0
-    if batch:
-        yield batch

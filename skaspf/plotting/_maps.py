@@ -13,16 +13,14 @@ from skaspf.metrics._scorer import unwrap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+from skaspf.plotting._inputs import only_one
 
 _UNSEEN = "#e3e3e3"
 _MOST_CELLS = 1000  # along a side; a longer chain is drawn in blocks, as matplotlib takes 50 bytes a cell
 
 
 def _one_map(y: Any, name: str) -> np.ndarray:
-    maps = as_maps(y)
-    if len(maps) != 1:
-        raise ValueError(f"a picture shows one protein, but {name} has {len(maps)}; pick one")
-    return as_square(maps[0], name)
+    return as_square(only_one(as_maps(y), name), name)
 
 
 class _MapDisplay(ABC):
@@ -51,9 +49,7 @@ class _MapDisplay(ABC):
             The keyword parameters of the class.
         """
         estimator, X = unwrap(estimator, X)
-        protein, *others = as_proteins(X)
-        if others:
-            raise ValueError(f"a picture shows one protein, but X has {len(others) + 1}; pick one")
+        protein = only_one(as_proteins(X), "X")
         if y is None and protein.observed.any():
             y = protein
         return cls.from_predictions(y, estimator.predict([protein]), ax=ax, **{"name": protein.id, **options})

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from skaspf.core.states import encode_states, reduce_probabilities, reduce_states, runs
 from skaspf.metrics import q3_score
 from skaspf.metrics._scorer import unwrap
+from skaspf.plotting._inputs import only_one
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,9 +90,7 @@ class SecondaryStructureDisplay:
         from skaspf.secondary._base import as_chains
 
         estimator, X = unwrap(estimator, X)
-        protein, *others = as_chains(X)
-        if others:
-            raise ValueError(f"a picture shows one protein, but X has {len(others) + 1}; pick one")
+        protein = only_one(as_chains(X), "X")
         observed = estimator.observed_states(protein, y)[0] if y is not None or protein.observed.any() else None
         predicted, probabilities = estimator.predict_chain(protein)
         defaults = {"probabilities": probabilities, "name": protein.id, "reduction": estimator.reduction or "dssp"}

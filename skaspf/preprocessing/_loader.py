@@ -7,14 +7,9 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
 from skaspf.core.estimator import ProteinEstimator
-from skaspf.core.protein import Protein
-from skaspf.core.samples import as_protein, as_samples, looks_like_path, object_array
+from skaspf.core.samples import as_samples, object_array
 from skaspf.core.saving import public
-from skaspf.io import ReadError, file_kind, from_biopython, read_profiled_protein, read_protein, read_sequences
-
-
-def _is_entity(sample: Any) -> bool:
-    return getattr(sample, "level", None) in ("S", "M", "C")
+from skaspf.io._any import is_entity, load_protein
 
 
 @public("skaspf.preprocessing")
@@ -59,22 +54,5 @@ class ProteinLoader(TransformerMixin, ProteinEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a 1-D object array of proteins. A sample that cannot be read raises, since rows must stay in step."""
-        samples = [X] if _is_entity(X) else as_samples(X)
-        return object_array(self._load(sample, f"sequence_{k}") for k, sample in enumerate(samples, 1))
-
-    def _load(self, sample: Any, name: str) -> Protein:
-        if isinstance(sample, tuple) and len(sample) == 2 and looks_like_path(sample[0]):
-            return read_protein(*sample)
-        if _is_entity(sample):
-            return from_biopython(sample, self.chain)
-        if not looks_like_path(sample):
-            return as_protein(sample, name)
-        kind = file_kind(sample)
-        if kind == "structure":
-            return read_protein(sample, self.chain)
-        if kind != "sequences":
-            return read_profiled_protein(sample)
-        protein, *others = read_sequences(sample, on_error="raise")
-        if others:
-            raise ReadError(sample, f"it holds {len(others) + 1} sequences, not one; pass read_sequences(path) as X")
-        return protein
+        samples = [X] if is_entity(X) else as_samples(X)
+        return object_array(load_protein(sample, f"sequence_{k}", self.chain) for k, sample in enumerate(samples, 1))

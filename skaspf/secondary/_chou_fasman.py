@@ -8,6 +8,7 @@ import numpy as np
 from skaspf.core.alphabet import AMINO_ACIDS, UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
+from skaspf.core.shipped import starts_pretrained
 from skaspf.core.states import encode_states, runs
 from skaspf.preprocessing._window import PAST_THE_END, Windows
 from skaspf.secondary._base import HELIX, LOOP, STRAND, StateClassifier, as_chains, target_states
@@ -27,7 +28,7 @@ class ChouFasmanClassifier(StateClassifier):
 
     Parameters
     ----------
-    tables : {"published", "counted"}, default="published"
+    init : {"pretrained"} or None, default="pretrained"
         Take the propensities of 1978 from AAindex, which `fit` then leaves as they are, or count them in `fit`.
         Turns are counted around pairs of residues in DSSP's state T. Three-state labels have none, so with those the
         turn tables stay as published.
@@ -51,19 +52,17 @@ class ChouFasmanClassifier(StateClassifier):
 
     _has_probabilities = False
 
-    def __init__(self, *, tables: str = "published", reduction: str = "dssp") -> None:
-        self.tables = tables
+    def __init__(self, *, init: str | None = "pretrained", reduction: str = "dssp") -> None:
+        self.init = init
         self.reduction = reduction
 
     @classmethod
-    def pretrained(cls) -> Self:
+    def pretrained(cls, **parameters: Any) -> Self:
         """Return a predictor with the published tables, ready to predict."""
-        return cls()._start()
+        return cls(init="pretrained", **parameters)._start()
 
     def _learns(self) -> bool:
-        if self.tables not in ("published", "counted"):
-            raise ValueError(f"tables must be 'published' or 'counted', not {self.tables!r}")
-        return self.tables == "counted"
+        return not starts_pretrained(self)
 
     def _load(self) -> None:
         self.propensities_ = _whole_percent(_published(_PROPENSITIES))

@@ -1,7 +1,7 @@
 """The information-theory method of Garnier, Osguthorpe and Robson."""
 
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -77,9 +77,9 @@ class GORClassifier(WindowClassifier):
         self.init = init
 
     @classmethod
-    def pretrained(cls) -> Self:
+    def pretrained(cls, **parameters: Any) -> Self:
         """Return a predictor with the shipped tables, ready to predict."""
-        return cls(init="pretrained")._start()
+        return cls(init="pretrained", **parameters)._start()
 
     def _learns(self) -> bool:
         return not starts_pretrained(self, "width", "position", "pseudocount", "reduction")

@@ -55,7 +55,7 @@ class ProfileSearch(TransformerMixin, ProteinEstimator):
     identity_margin : float, default=0.0
         A stretch must also pass an identity that depends on its length, from 0.8 for 10 residues down to 0.25 for 80
         or more. This is added to that; −1 turns the filter off.
-    max_hits : int, default=2000
+    n_hits : int, default=2000
         The most significant stretches kept for each query.
     n_jobs : int, optional
         Threads of the search.
@@ -73,13 +73,13 @@ class ProfileSearch(TransformerMixin, ProteinEstimator):
         *,
         evalue: float = 1e-3,
         identity_margin: float = 0.0,
-        max_hits: int = 2000,
+        n_hits: int = 2000,
         n_jobs: int | None = None,
     ) -> None:
         self.database = database
         self.evalue = evalue
         self.identity_margin = identity_margin
-        self.max_hits = max_hits
+        self.n_hits = n_hits
         self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Tags:
@@ -91,7 +91,7 @@ class ProfileSearch(TransformerMixin, ProteinEstimator):
         """Check the parameters, and that the database is a FASTA file."""
         check_scalar(self.evalue, "evalue", Real, min_val=0, include_boundaries="neither")
         check_scalar(self.identity_margin, "identity_margin", Real, min_val=-1, max_val=1)
-        check_scalar(self.max_hits, "max_hits", Integral, min_val=1)
+        check_scalar(self.n_hits, "n_hits", Integral, min_val=1)
         if (kind := file_kind(self.database)) in ("structure", "profile"):
             raise ReadError(self.database, f"this is a {kind}, not a database; give protein sequences in FASTA")
         return self
@@ -119,7 +119,7 @@ class ProfileSearch(TransformerMixin, ProteinEstimator):
             # An E-value needs the size of the whole database, which is known only at its end.
             searches = hmmer.phmmer(queries, block, cpus=effective_n_jobs(self.n_jobs), Z=size, E=self.evalue)
             for protein, rows, hits in zip(proteins, found, searches, strict=True):
-                rows[:] = sorted([*rows, *self._rows(hits, len(protein))])[: self.max_hits]
+                rows[:] = sorted([*rows, *self._rows(hits, len(protein))])[: self.n_hits]
         alignments = []
         for protein, rows in zip(proteins, found, strict=True):
             kept = [(row.name, row.letters) for row in rows if row.p_value * size <= self.evalue]

@@ -11,11 +11,10 @@ from skaspf.core.protein import Protein
 from skaspf.core.saving import public
 from skaspf.core.shipped import starts_pretrained
 from skaspf.core.states import EIGHT_STATES, reduce_states, state_alphabet
-from skaspf.language import DEFAULT_BACKBONE, require_esm_extra, shipped_weights
+from skaspf.language import DEFAULT_BACKBONE, load_backbone, shipped_weights
 from skaspf.secondary._base import StateClassifier
 
 if TYPE_CHECKING:
-    from skaspf.language.backbone import Backbone
     from skaspf.language.residues import ResidueNetwork
 
 
@@ -93,16 +92,9 @@ class LanguageModelClassifier(StateClassifier):
     def _load(self) -> None:
         self.weights_ = shipped_weights("secondary")
 
-    @property
-    def _backbone(self) -> "Backbone":
-        require_esm_extra()
-        from skaspf.language.backbone import load_backbone
-
-        return load_backbone(self.backbone, self.device)
-
     @cached_property
     def _network(self) -> "ResidueNetwork":
-        shape = self._backbone.shape
+        shape = load_backbone(self.backbone, self.device).shape
         from skaspf.language.states import state_network
         from skaspf.language.training import with_weights
 
@@ -114,7 +106,7 @@ class LanguageModelClassifier(StateClassifier):
         return np.array(list(reduce_states(EIGHT_STATES, self.reduction)))[:, None] == self.classes_
 
     def _fit(self, proteins: list[Protein], labels: list[np.ndarray]) -> None:
-        backbone = self._backbone
+        backbone = load_backbone(self.backbone, self.device)
         from skaspf.language.residues import read_residues
         from skaspf.language.states import state_network, train_states
         from skaspf.language.training import default_rate, seeded, weights_of, with_weights
@@ -138,7 +130,7 @@ class LanguageModelClassifier(StateClassifier):
         self.weights_ = weights_of(network)
 
     def _probabilities(self, proteins: list[Protein]) -> np.ndarray:
-        backbone = self._backbone
+        backbone = load_backbone(self.backbone, self.device)
         from skaspf.language.states import state_probabilities
 
         network = self._network.to(backbone.device)

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_scalar
@@ -15,7 +14,7 @@ from skaspf.core.states import decode_states, encode_states
 from skaspf.preprocessing._window import PAST_THE_END, Windows
 from skaspf.secondary._base import WindowClassifier
 from skaspf.secondary._homologues import identity_threshold
-from skaspf.secondary._similarity import residue_vectors
+from skaspf.secondary._similarity import SimilarWindows
 
 _GAP_OPEN = 12.0  # BLAST's default costs for BLOSUM62, to which these two constants belong
 _LAMBDA, _K = 0.267, 0.041
@@ -44,9 +43,6 @@ class NeighborsClassifier(WindowClassifier):
         Whether to copy from training chains that align significantly and with enough identity for their length.
     evalue : float, default=1e-3
         The largest E-value of such an alignment.
-    max_windows : int or None, default=250_000
-        Search no more windows than this, spread evenly over the training set, since the time of a prediction grows
-        with their number. Homologues are looked for among all chains.
     reduction : {"dssp", "stride", "define", "jpred"}, default="dssp"
         How eight states become three; see `reduce_states`.
 
@@ -73,7 +69,6 @@ class NeighborsClassifier(WindowClassifier):
         matrix: str = "BLOSUM62",
         homologues: bool = True,
         evalue: float = 1e-3,
-        max_windows: int | None = 250_000,
         reduction: str = "dssp",
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -82,41 +77,24 @@ class NeighborsClassifier(WindowClassifier):
         self.matrix = matrix
         self.homologues = homologues
         self.evalue = evalue
-        self.max_windows = max_windows
         self.reduction = reduction
 
     def _fit(self, proteins: list[Protein], labels: list[np.ndarray]) -> None:
         check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
         check_scalar(self.evalue, "evalue", Real, min_val=0)
-        if self.max_windows is not None:
-            check_scalar(self.max_windows, "max_windows", Integral, min_val=1)
         self.sequences_ = [protein.sequence for protein in proteins]
         self.states_ = [decode_states(states) for states in labels]
-        self._vectors(self._windows(self.sequences_[:1])[:1])  # a bad window or matrix fails here, not in predict
+        self._search  # noqa: B018 - a bad window or matrix fails here, not in predict
 
     def _windows(self, sequences: list[str]) -> Windows:
         return self._encoder.slide([encode(sequence) for sequence in sequences], PAST_THE_END)
 
-    def _vectors(self, codes: np.ndarray) -> np.ndarray:
-        """Return points whose dot products are the windows' similarities, with a last coordinate of zero."""
-        points = residue_vectors(self.matrix).take(codes, axis=0).reshape(len(codes), -1)
-        return np.pad(points, ((0, 0), (0, 1)))
-
     @cached_property
-    def _search(self) -> tuple[Any, np.ndarray]:
-        """The index of the training windows, and the states within each."""
-        from sklearn.neighbors import NearestNeighbors
-
+    def _search(self) -> tuple[SimilarWindows, np.ndarray]:
+        """The training windows whose own state is known, and the states along their track."""
         states = self._encoder.slide([encode_states(states) for states in self.states_], -1)
-        rows = np.flatnonzero(encode_states("".join(self.states_)) >= 0)
-        if self.max_windows and len(rows) > self.max_windows:
-            rows = rows[np.arange(self.max_windows) * len(rows) // self.max_windows]
-        points = self._vectors(self._windows(self.sequences_)[rows])
-        # Once all points are equally long, the nearest is the one with the greatest dot product.
-        squares = np.einsum("rk,rk->r", points, points)
-        points[:, -1] = np.sqrt(squares.max() - squares)
-        search = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(rows)), algorithm="brute")
-        return search.fit(points), states[rows]
+        known = encode_states("".join(self.states_)) >= 0
+        return SimilarWindows(self._windows(self.sequences_), known, self.matrix), states.track
 
     @cached_property
     def _bank(self) -> SequenceBank:
@@ -142,13 +120,13 @@ class NeighborsClassifier(WindowClassifier):
     def _vote(self, sequences: list[str], wanted: np.ndarray) -> np.ndarray:
         """Return the shares of the vote at the `wanted` residues."""
         (search, states), windows = self._search, self._windows(sequences)
-        neighbours = search.kneighbors(self._vectors(windows[wanted]), return_distance=False)
+        neighbours = np.array([search.most_similar(window, self.n_neighbors) for window in windows[wanted]])
         starts, position = windows.starts[wanted], self._encoder.labelled_position
         votes = np.zeros((len(windows.track), 3))
         for place in range(self.width):
             weight = np.exp(-0.5 * ((place - position) / _VOTE_SPREAD) ** 2)
-            votes[starts + place] += weight * _VOTES[states[neighbours, place]].sum(axis=1)
-        votes = votes[starts + position] / (np.bincount(states[:, position], minlength=3) + 1) ** _BALANCE
+            votes[starts + place] += weight * _VOTES[states[neighbours + place]].sum(axis=1)
+        votes = votes[starts + position] / (np.bincount(states[states >= 0], minlength=3) + 1) ** _BALANCE
         return votes / votes.sum(axis=1, keepdims=True)
 
     def _probabilities(self, proteins: list[Protein]) -> np.ndarray:

@@ -99,9 +99,9 @@ class PHDClassifier(WindowClassifier):
         self.n_jobs = n_jobs
 
     @classmethod
-    def pretrained(cls) -> Self:
+    def pretrained(cls, **parameters: Any) -> Self:
         """Return a predictor with the shipped weights, ready to predict."""
-        return cls(init="pretrained", max_epochs=0)._start()
+        return cls(init="pretrained", max_epochs=0, **parameters)._start()
 
     def predict_reliability(self, X: Any) -> np.ndarray:
         """Return an object array with each chain's `reliability_index`, from 0 to 9 for each residue."""

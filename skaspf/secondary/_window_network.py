@@ -88,9 +88,9 @@ class WindowNetworkClassifier(WindowClassifier):
         self.random_state = random_state
 
     @classmethod
-    def pretrained(cls) -> Self:
+    def pretrained(cls, **parameters: Any) -> Self:
         """Return a predictor with the shipped weights, ready to predict."""
-        return cls(init="pretrained", max_epochs=0)._start()
+        return cls(init="pretrained", max_epochs=0, **parameters)._start()
 
     def _learns(self) -> bool:
         fixed = ("width", "position", "hidden_layer_sizes", *(() if self.max_epochs else ("reduction",)))

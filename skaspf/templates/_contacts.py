@@ -5,14 +5,14 @@ import numpy as np
 from skaspf.alignment import Alignment, align
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.templates._potential import Terms, place
-from skaspf.templates._profile import ProfileSearch
+from skaspf.templates._profile import EnvironmentSearch
 from skaspf.templates._search import Match, Scan
 from skaspf.templates._structure import Structure
 
 _ROUNDS = 3
 
 
-class ContactSearch(ProfileSearch):
+class ContactSearch(EnvironmentSearch):
     """The ``"contacts"`` method.
 
     The best alignment under pair terms is NP-complete. So each round freezes the partners of every position as the

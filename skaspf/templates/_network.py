@@ -3,6 +3,7 @@
 ``examples/training/threading_network.py`` trains them on structural alignments.
 """
 
+import joblib
 import numpy as np
 
 from skaspf.core.alphabet import UNKNOWN
@@ -61,6 +62,10 @@ def template_features(structure: Structure) -> np.ndarray:
         (radii / (2.2 * structure.observed.sum() ** 0.38)).clip(max=2) - 1,
     ]
     return np.nan_to_num(np.column_stack(features).astype(np.float32))
+
+
+def networks_version() -> str:
+    return joblib.hash([array.tobytes() for array in shipped("templates/network").values()])
 
 
 def run_network(name: str, features: np.ndarray) -> np.ndarray:

@@ -90,9 +90,9 @@ class KnowledgePotential(ProteinEstimator):
         self.init = init
 
     @classmethod
-    def pretrained(cls, kind: str = "contact") -> Self:
+    def pretrained(cls, kind: str = "contact", **parameters: Any) -> Self:
         """Return a potential with the shipped table, ready to use."""
-        return cls(kind, init="pretrained").fit(None)
+        return cls(kind, init="pretrained", **parameters).fit(None)
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Count the table from proteins with structures."""

@@ -1,7 +1,8 @@
 """Threading by 3D profiles (Bowie, Lüthy and Eisenberg 1991), with further terms that can each be switched off."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from skaspf.alignment import align, substitution_matrix
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.protein import Protein
 from skaspf.core.shipped import shipped
+from skaspf.core.states import THREE_STATES
 from skaspf.templates import _columns as columns
-from skaspf.templates._network import LETTERS, N_CONTEXT, run_network, template_features
+from skaspf.templates._network import LETTERS, N_CONTEXT, networks_version, run_network, template_features
 from skaspf.templates._search import Match, Scan, Search
 from skaspf.templates._sequence import sequence_evidence
 from skaspf.templates._structure import Structure
@@ -47,6 +49,16 @@ class ProfileScoring:
             gaps = gaps * np.exp(np.tanh(gap_changes))
         return columns.Columns(vectors, gaps[:, 0], gaps.min(axis=1))
 
+    def library(self, library: Sequence[Protein]) -> dict[str, Any]:
+        """Return the columns of all templates end to end, as plain data that names the networks that made it."""
+        ends = np.cumsum([len(template) for template in library])
+        width = UNKNOWN + len(THREE_STATES) + N_CONTEXT * bool(self.network_weight)
+        vectors, gaps = np.empty((ends[-1], width), np.float16), np.empty((2, ends[-1]), np.float32)
+        for template, end in zip(library, ends, strict=True):
+            span = slice(end - len(template), end)
+            vectors[span], gaps[0, span], gaps[1, span] = self.template(Structure(template))
+        return {"networks": networks_version(), "ends": ends, "vectors": vectors, "gaps": gaps}
+
     def query(self, query: Protein) -> np.ndarray:
         vectors = columns.textbook_query(query)
         if self.network_weight:
@@ -54,24 +66,21 @@ class ProfileScoring:
         return vectors * vectors[:, :UNKNOWN].any(axis=1, keepdims=True)  # X is evidence of nothing
 
 
-class ProfileSearch(Search):
+class EnvironmentSearch(Search):
     """The ``"profile"`` method."""
 
     n_candidates = 20
 
     def __init__(self, threader: "Threader") -> None:
-        self.scoring = ProfileScoring(
-            threader.environment_scores_,
-            threader.sequence_weight,
-            threader.secondary_weight,
-            threader.network_weight,
-            threader.core_gap_factor,
-            threader._gap_costs(columns.GAP_OPEN, columns.GAP_EXTEND),
-        )
+        self.scoring = threader._scoring()
         super().__init__(threader)
 
-    def template_columns(self, template: Protein) -> columns.Columns:
-        return self.scoring.template(Structure(template))
+    def library_columns(self, library: Sequence[Protein]) -> Iterable[columns.Columns]:
+        kept = self.threader._profiles
+        if kept["networks"] != networks_version():  # saved by another release, whose query vectors were other ones
+            kept = self.scoring.library(library)
+        parts = (np.split(array, kept["ends"][:-1]) for array in (kept["vectors"].astype(np.float32), *kept["gaps"]))
+        return map(columns.Columns, *parts)
 
     def query_vectors(self, query: Protein) -> np.ndarray:
         return self.scoring.query(query)

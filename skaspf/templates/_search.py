@@ -35,7 +35,7 @@ class Match(NamedTuple):
 class Search:
     """A library prepared for one method, in which a pair of positions scores the dot product of their vectors.
 
-    A method gives `template_columns` and `query_vectors`. One that improves on the scan overrides `match`, and says
+    A method gives `library_columns` and `query_vectors`. One that improves on the scan overrides `match`, and says
     in `n_candidates` how many of the scan's best templates it wants to see. None of this is saved with a `Threader`.
     """
 
@@ -46,13 +46,9 @@ class Search:
         columns = list(self.library_columns(self.library))
         self.bank, self.decoys = _bank(columns), _bank(_decoys(columns))
 
-    def template_columns(self, template: Protein) -> Columns:
-        """Return a template's L × n_features vectors and its gap costs."""
-        raise NotImplementedError
-
     def library_columns(self, library: Sequence[Protein]) -> Iterable[Columns]:
-        """Return the columns of every template."""
-        return map(self.template_columns, library)
+        """Return each template's L × n_features vectors and its gap costs."""
+        raise NotImplementedError
 
     def query_vectors(self, query: Protein) -> np.ndarray:
         """Return a query's L × n_features vectors."""

@@ -1,5 +1,6 @@
 """Threading by a substitution matrix and affine gaps alone."""
 
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -30,8 +31,8 @@ class SequenceSearch(Search):
         self.gaps = threader._gap_costs(11.0, 1.0)
         super().__init__(threader)
 
-    def template_columns(self, template: Protein) -> Columns:
-        return Columns(_LETTERS[encode(template.sequence)], *self.gaps)
+    def library_columns(self, library: Sequence[Protein]) -> Iterable[Columns]:
+        return (Columns(_LETTERS[encode(template.sequence)], *self.gaps) for template in library)
 
     def query_vectors(self, query: Protein) -> np.ndarray:
         if query.profile is None:

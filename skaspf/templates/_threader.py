@@ -13,17 +13,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
-from skaspf.core.samples import as_protein, as_proteins
+from skaspf.core.samples import as_protein, as_proteins, require_structures
 from skaspf.core.saving import public
 from skaspf.core.shipped import shipped, starts_pretrained
 from skaspf.language import DEFAULT_BACKBONE
-from skaspf.templates._columns import CORE_GAP_FACTOR
+from skaspf.templates._columns import CORE_GAP_FACTOR, GAP_EXTEND, GAP_OPEN
 from skaspf.templates._contacts import ContactSearch
 from skaspf.templates._counts import environment_scores
 from skaspf.templates._embedding import EmbeddingSearch
 from skaspf.templates._hit import Hit
 from skaspf.templates._potential import KnowledgePotential
-from skaspf.templates._profile import SEQUENCE_WEIGHT, ProfileSearch
+from skaspf.templates._profile import SEQUENCE_WEIGHT, EnvironmentSearch, ProfileScoring
 from skaspf.templates._search import Search
 from skaspf.templates._sequence import SequenceSearch
 from skaspf.templates._significance import pvalue
@@ -31,7 +31,7 @@ from skaspf.templates._tree import TreeSearch
 
 METHODS: dict[str, type[Search]] = {
     "sequence": SequenceSearch,
-    "profile": ProfileSearch,
+    "profile": EnvironmentSearch,
     "contacts": ContactSearch,
     "tree": TreeSearch,
     "embedding": EmbeddingSearch,
@@ -67,7 +67,7 @@ class Threader(ProteinEstimator):
     matrix : str, default="BLOSUM62"
         The substitution matrix of ``"sequence"``, by Biopython's name.
     gap_open, gap_extend : float, optional
-        The cost of a gap's first residue and of each further one. By default 11 and 1 for ``"sequence"``, 0.25 and
+        The cost of a gap's first residue and of each further one. By default 11 and 1 for ``"sequence"``, 0.4 and
         0.1 for ``"embedding"``, and otherwise 3 and 0.25, in the profile's natural-log units.
     core_gap_factor : float, default=2.0
         How many times dearer a gap is inside a template's helices and strands.
@@ -159,6 +159,11 @@ class Threader(ProteinEstimator):
             raise ValueError(f"gap costs are subtracted: gap_open >= gap_extend >= 0, not {opening} and {extension}")
         return opening, extension
 
+    def _scoring(self) -> ProfileScoring:
+        weights = self.sequence_weight, self.secondary_weight, self.network_weight
+        gaps = self._gap_costs(GAP_OPEN, GAP_EXTEND)
+        return ProfileScoring(self.environment_scores_, *weights, self.core_gap_factor, gaps)
+
     def fit(self, X: Any, y: None = None) -> Self:
         """Take the proteins in `X` as the library. ``"sequence"`` and ``"embedding"`` need no structures."""
         self._check_parameters()
@@ -167,13 +172,13 @@ class Threader(ProteinEstimator):
             raise ValueError(
                 f"the library has {size:,} residues and the limit is {MAX_LIBRARY:,}; drop close relatives"
             )
-        if issubclass(search, ProfileSearch):
-            if lacking := next((protein for protein in library if not protein.observed.any()), None):
-                raise ValueError(f"{lacking.id} has no structure; read it with read_protein, or use method='sequence'")
+        if issubclass(search, EnvironmentSearch):
+            require_structures(library, "use method='sequence'")
             if starts_pretrained(self):
                 self.environment_scores_ = shipped("templates/tables")["environments"].copy()
             else:
                 self.environment_scores_ = environment_scores(library)
+            self._profiles = self._scoring().library(library)  # saved, as it is most of the work
         if issubclass(search, ContactSearch):
             given = self.potential
             potential = KnowledgePotential(given, init=self.init) if isinstance(given, str) else clone(given)

@@ -18,7 +18,7 @@ from skaspf.cli import app
 from skaspf.datasets import sample_paths
 from skaspf.io import PREDICTION_FORMATS, load_model, read_prediction, read_proteins, save_model, write_protein
 from skaspf.metrics import contact_scores, guessing_precision, map_scores
-from skaspf.model_selection import _cluster, homology_groups, leave_one_out_predict
+from skaspf.model_selection import homology_groups, leave_one_out_predict
 from skaspf.preprocessing import ProteinLoader
 from skaspf.secondary import GORClassifier
 
@@ -78,7 +78,7 @@ def test_train_takes_settings_and_survives_a_bad_file(folder):
     assert "bad.pdb" in result.stderr
     trained = load_model("new/model.joblib")
     assert (trained.n_neighbors, trained.weights, trained.properties) == (3, "distance", ("KYTJ820101", "CHOC760102"))
-    assert trained.proteins_ == read_proteins(folder)
+    assert trained.library_ == read_proteins(folder)
 
 
 def test_predict_writes_every_format(model):
@@ -124,7 +124,7 @@ def test_a_protein_that_the_model_fails_on_is_named(model, monkeypatch):
 
 
 def test_memory_does_not_grow_with_the_number_of_sequences(model, monkeypatch):
-    monkeypatch.setattr(_cluster, "_BATCH_CELLS", 1)
+    monkeypatch.setattr("skaspf.core.samples._BATCH_CELLS", 1)
     monkeypatch.setattr(DistanceMapRegressor, "predict", lambda self, X: [np.ones((len(X[0]),) * 2, np.float32)])
     Path("in.fasta").write_text(f">query\n{SEQUENCE * 10}\n" * 60)
     run("predict", SEQUENCE, "-m", model)  # so that imports are not counted

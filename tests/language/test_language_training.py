@@ -16,7 +16,9 @@ torch = pytest.importorskip("torch")
 pytest.importorskip("transformers")
 
 from skaspf.distogram._inference import stitch  # noqa: E402
-from skaspf.language.backbone import load_backbone  # noqa: E402
+from skaspf.distogram._space import distances_in_space  # noqa: E402
+from skaspf.language import load_backbone  # noqa: E402
+from skaspf.language.backbone import read  # noqa: E402
 from skaspf.language.residues import Residues, read_residues  # noqa: E402
 from skaspf.language.states import state_network  # noqa: E402
 
@@ -95,3 +97,22 @@ def test_a_missing_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr("skaspf.language.find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r"pip install .*\[esm\]"):
         DistogramRegressor.pretrained()
+
+
+def test_a_reading_holds_the_attention_that_transformers_computes(pieces, monkeypatch):
+    from transformers import AutoTokenizer, EsmModel
+
+    monkeypatch.setattr("skaspf.language.backbone._ATTENTION_AT_ONCE", 7 * 33**2)
+    sequence = pieces[0].sequence[1:]
+    tokens = AutoTokenizer.from_pretrained(SMALL)(sequence, return_tensors="pt")
+    theirs = EsmModel.from_pretrained(SMALL, attn_implementation="eager")(**tokens, output_attentions=True)
+    expected = (300 * torch.cat(theirs.attentions, 1)[0, :, 1:-1, 1:-1]).log1p()
+    assert (read(load_backbone(SMALL, "cpu"), sequence).attention - expected).abs().mean() < 0.03
+
+
+def test_space_repairs_the_distances_that_are_not_trusted(sample):
+    truth = torch.tensor(sample[0].distance_map())
+    wrong = torch.tensor(np.random.default_rng(0).random(truth.shape) < 0.2).triu(1)
+    wrong = wrong | wrong.T
+    fitted = distances_in_space(torch.where(wrong, 20, truth), torch.where(wrong, 10.0, 0.1))
+    assert (fitted - truth)[wrong].abs().mean() < 0.5

@@ -88,3 +88,12 @@ def test_a_library_is_embedded_once_and_a_damaged_entry_again(chains, tmp_path, 
     assert scores() == first
     monkeypatch.setattr("skaspf.language.store.EmbeddingStore.compute", None)
     assert scores() == first
+
+
+def test_a_map_does_not_depend_on_the_size_of_the_bands(chains, sample, monkeypatch):
+    def predict():
+        return DistogramRegressor.pretrained().fit(sample[:2]).predict(chains[0])[0]
+
+    whole = predict()
+    monkeypatch.setattr("skaspf.distogram._network._PAIRS_IN_A_BAND", 900)
+    assert np.abs(predict() - whole).mean() < 0.05

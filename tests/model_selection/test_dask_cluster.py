@@ -71,7 +71,7 @@ def test_cross_validation_and_grid_search_send_the_library_once(address, sample,
 
 
 def test_batch_prediction_sends_the_model_once(address, sample, sent, monkeypatch):
-    monkeypatch.setattr(_cluster, "_BATCH_CELLS", 1)
+    monkeypatch.setattr("skaspf.core.samples._BATCH_CELLS", 1)
     model, queries = DistanceMapRegressor().fit(sample[:3]), [protein.sequence[:40] for protein in sample[3:13]]
     for _ in range(2):  # the same model may be shared again straight away
         with on_cluster(address, model):

@@ -38,7 +38,7 @@ def test_homologues_are_found_and_laid_on_the_query(database):
 
 def test_filters(database):
     assert "mutant" not in ProfileSearch(database, identity_margin=0.6).search(QUERY)[0].names
-    assert ProfileSearch(database, max_hits=1).search(QUERY)[0].names[1:] == ("indels",)
+    assert ProfileSearch(database, n_hits=1).search(QUERY)[0].names[1:] == ("indels",)
     assert len(ProfileSearch(database, evalue=1e-200).search(QUERY)[0]) == 1
 
 

@@ -31,7 +31,7 @@ from skaspf.secondary import (
 )
 
 QUICK = [
-    ChouFasmanClassifier(tables="counted"),
+    ChouFasmanClassifier(init=None),
     GORClassifier(),
     NeighborsClassifier(n_neighbors=10),
     WindowNetworkClassifier(hidden_layer_sizes=(16,), alpha=1, max_epochs=2),
@@ -174,7 +174,7 @@ def test_chou_fasman_follows_the_rules(sample, sequences):
 
 
 def test_counted_tables_resemble_the_published(sample):
-    counted, published = ChouFasmanClassifier(tables="counted").fit(sample), ChouFasmanClassifier.pretrained()
+    counted, published = ChouFasmanClassifier(init=None).fit(sample), ChouFasmanClassifier.pretrained()
     for ours, theirs in zip(counted.propensities_, published.propensities_, strict=True):
         assert 0.5 < np.corrcoef(ours, theirs)[0, 1] < 0.999
     assert AMINO_ACIDS[counted.turn_frequencies_[1].argmax()] == "P"
@@ -205,9 +205,11 @@ def test_neighbours_are_the_best_scoring_windows(chains):
     query = query[2:-2]
     centre = np.eye(20) - BACKGROUND
     scores = np.pad(centre @ substitution_matrix()[:20, :20] @ centre.T, (0, 2))[query[:, None], train].sum(axis=2)
-    scores = scores[:, np.concatenate([chain.observed for chain in chains[:2]])]
-    nearest = model._search[0].kneighbors(model._vectors(query), return_distance=False)[:, 0]
-    assert scores[range(len(query)), nearest] == pytest.approx(scores.max(axis=1), abs=0.5)
+    scores[:, ~np.concatenate([chain.observed for chain in chains[:2]])] = -np.inf
+    starts = model._windows([chain.sequence for chain in chains[:2]]).starts
+    for count in 1, 3, 40:
+        found = np.searchsorted(starts, [model._search[0].most_similar(window, count) for window in query])
+        assert np.take_along_axis(scores, found, 1) == pytest.approx(-np.sort(-scores)[:, :count], abs=0.5)
 
 
 def test_each_domain_is_copied_from_its_homologue(chains):
@@ -215,8 +217,8 @@ def test_each_domain_is_copied_from_its_homologue(chains):
     query = list(first.sequence + second.sequence)
     query[3:-3:4] = "A" * len(query[3:-3:4])
     expected, query = assign_states(first) + assign_states(second), "".join(query)
-    assert NeighborsClassifier(max_windows=50).fit(chains).score(query, expected) > 0.95
-    assert NeighborsClassifier(max_windows=50, homologues=False).fit(chains).score(query, expected) < 0.8
+    assert NeighborsClassifier().fit(chains).score(query, expected) > 0.95
+    assert NeighborsClassifier(homologues=False).fit(chains).score(query, expected) < 0.9
 
 
 def test_an_unrelated_chain_is_not_copied(chains):

@@ -3,7 +3,7 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 
 from skaspf import Protein, TemplateRegressor
-from skaspf.metrics import contact_scorer, distance_lddt, distance_mae
+from skaspf.metrics import contact_scorer, distance_lddt, distance_mae, map_scorer
 from skaspf.templates import Threader
 
 
@@ -66,3 +66,20 @@ def test_threader_settings_can_be_searched_in_parallel(sample):
     estimator = TemplateRegressor(Threader(), n_jobs=2)
     search = GridSearchCV(estimator, grid, scoring=contact_scorer("mcc"), cv=everything).fit(sample[:4])
     assert (search.cv_results_["mean_test_score"] > 0.9).all()
+
+
+@pytest.mark.parametrize("cutoff", [8, 10])
+def test_a_scorer_predicts_each_chain_once_however_little_is_remembered(sample, monkeypatch, cutoff):
+    model, seen, summarize = TemplateRegressor().fit(sample[:3]), [], TemplateRegressor._summarize
+    monkeypatch.setattr("skaspf.core.samples._BATCH_CELLS", 1)
+    monkeypatch.setattr("skaspf.templates._base._REMEMBERED_CELLS", 1)
+    monkeypatch.setattr(TemplateRegressor, "_summarize", lambda *given: seen.append(given[2]) or summarize(*given))
+    assert map_scorer(["mcc", "top_l5"], cutoff=cutoff)(model, sample[:3])["top_l5"] > 0.9
+    assert seen == [cutoff] * 3
+    assert len(model._memory._kept) == 1
+
+
+def test_remembered_contacts_are_of_the_cutoff_asked_for(regressor, sample):
+    near, far, again = (regressor.predict_contacts(sample[0], cutoff)[0] for cutoff in (8, 12, 8))
+    assert far.sum() > 1.5 * near.sum()
+    np.testing.assert_array_equal(near, again)

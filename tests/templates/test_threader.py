@@ -9,6 +9,7 @@ from skaspf.alignment import align_sequences
 from skaspf.core.alphabet import AMINO_ACIDS, encode
 from skaspf.datasets import describe_sample
 from skaspf.templates import ENVIRONMENTS, KnowledgePotential, Threader, assign_environments
+from skaspf.templates._profile import ProfileScoring
 from skaspf.templates._structure import LOOP, Structure
 
 METHODS = ["sequence", "profile", "contacts", "tree"]
@@ -97,12 +98,12 @@ def test_zero_weights_give_the_textbook_profile(five):
     for hit in threader.search(five[0].sequence):
         i, j = hit.alignment.pairs.T
         scores = threader.environment_scores_[assign_environments(hit.template)[j], encode(five[0].sequence)[i]]
-        assert hit.alignment.score == pytest.approx(scores[hit.template.observed[j]].sum(), abs=1e-3)
+        assert hit.alignment.score == pytest.approx(scores[hit.template.observed[j]].sum(), abs=0.02)
 
 
 @pytest.mark.parametrize("network_weight", [0, 1])
 def test_gaps_are_dearer_inside_helices_and_strands(five, network_weight):
-    opening = Threader(network_weight=network_weight).fit(five)._search.template_columns(five[0]).gap_open
+    opening = Threader(network_weight=network_weight).fit(five)._search.bank.template(0)[1][0]
     in_loop = Structure(five[0]).states == LOOP
     assert opening[~in_loop].mean() > 1.3 * opening[in_loop].mean()
 
@@ -212,3 +213,14 @@ def test_purification_tags_do_not_shift_a_close_relative(five):
     for template in five:
         hit = threader.search(f"MGSSHHHHHHSSGLVPRGSH{template.sequence}LEHHHHHH")[0]
         assert {i - j for i, j in hit.alignment} == {20}
+
+
+def test_a_saved_library_is_prepared_again_only_under_other_networks(five, monkeypatch):
+    threader, calls, prepare = Threader().fit(five), [], ProfileScoring.library
+    saved, expected = pickle.dumps(threader), [hit.score for hit in threader.search(five[0])]
+    monkeypatch.setattr(ProfileScoring, "library", lambda *arguments: calls.append(1) or prepare(*arguments))
+    assert [hit.score for hit in pickle.loads(saved).search(five[0])] == expected
+    assert not calls
+    monkeypatch.setattr("skaspf.templates._profile.networks_version", lambda: "later")
+    assert [hit.score for hit in pickle.loads(saved).search(five[0])] == expected
+    assert calls

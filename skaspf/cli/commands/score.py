@@ -19,11 +19,11 @@ _LISTS = {"L/5": 5, "L/2": 2, "L": 1}
 def _read(path: Path, sequence: str | None) -> "Prediction":
     """Read a prediction with its sequence: the one given, its own, or that of a FASTA file of its name beside it."""
     from skaspf.io import read_prediction
+    from skaspf.io._any import load_protein
     from skaspf.io._files import SEQUENCE_SUFFIX, split_name
-    from skaspf.preprocessing import ProteinLoader
 
     if sequence is not None:
-        return read_prediction(path, ProteinLoader().transform([sequence])[0])
+        return read_prediction(path, load_protein(sequence))
     prediction = read_prediction(path)
     if prediction.sequence is None:
         for other in sorted(path.parent.iterdir()):

@@ -31,7 +31,7 @@ _CLASSIFIERS = {
     "phd": "PHDClassifier",
     "language-model": "LanguageModelClassifier",
 }
-_FOR_A_LIBRARY = {"chou-fasman": {"tables": "counted"}, "language-model": {"init": "pretrained"}}
+_FOR_A_LIBRARY: dict[str, dict[str, Any]] = {"chou-fasman": {"init": None}, "language-model": {"init": "pretrained"}}
 _SEARCHED_AT_ONCE = 256  # queries that share one pass over the database
 
 StateMethod = StrEnum("StateMethod", {name: name for name in _CLASSIFIERS})  # type: ignore[misc]
