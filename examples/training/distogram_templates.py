@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
+from language_embedding import is_short
+from language_features import LONGEST
 from libraries import too_similar
 from reference_data import WORK, scop_domains
 
@@ -22,6 +24,10 @@ FOLDER = WORK / "distogram_templates"
 CANDIDATES, KEPT = 24, 6
 SHARES = {"none": 13, "other superfamilies": 6, "other families": 5, "under 30%": 12, "all others": 2, "itself": 1}
 """How often a training chain comes with each kind of library."""
+
+
+def training_domains():
+    return [domain for domain in scop_domains("train") if len(domain.protein) <= LONGEST]
 
 
 def template_sets(threader, library, domain):
@@ -58,9 +64,6 @@ def stored_sets(domain):
 
 
 if __name__ == "__main__":
-    from language_distogram import training_domains
-    from language_embedding import is_short
-
     FOLDER.mkdir(parents=True, exist_ok=True)
     library = list(filter(is_short, scop_domains("train")))
     threader = Threader("embedding").fit([domain.protein for domain in library])

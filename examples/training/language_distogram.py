@@ -1,41 +1,43 @@
-"""Train the shipped weights of `DistogramRegressor` on ``train`` domains, for a given time. It resumes if stopped.
+"""Train the shipped weights of `DistogramRegressor` on ``train`` domains. About four CPU-hours; it resumes if stopped.
 
 Run ``language_features.py``, ``language_embedding.py`` and ``distogram_templates.py`` first. To get far on little
-computing, the network grows deeper as it learns, and meets templates and whole long chains late.
+computing, the network grows as it learns, and meets templates and whole long chains late. The learning rate rises and
+falls once in each of two rounds: the first trains a plain network of ten blocks, and the second the whole.
 """
 
 import argparse
-import time
 from collections import Counter
+from itertools import islice
+from math import ceil
+from typing import NamedTuple
 
 import language_features as features
 import numpy as np
 import torch
-from reference_data import WORK, scop_domains
+from distogram_templates import stored_sets, training_domains
+from reference_data import WORK
 
 from skaspf.distogram._network import DistogramNetwork
 from skaspf.distogram._training import Example, chain_loss, random_crop
 from skaspf.language.training import Trainer, weights_of
 
-CHECKPOINT = WORK / "distogram.pt"
-STAGES = [
-    # from this share of the time: blocks, crop, chains in a step, templates
-    (0.00, 2, 144, 2, False),
-    (0.10, 4, 144, 2, False),
-    (0.25, 7, 160, 2, False),
-    (0.45, 10, 160, 3, True),
-    (0.75, 10, 256, 3, True),
+
+class Stage(NamedTuple):
+    steps: int
+    blocks: int
+    crop: int
+    chains_in_a_step: int
+    has_templates: bool
+
+
+PLAIN = [
+    Stage(3000, 2, 144, 2, False),
+    Stage(2500, 4, 144, 2, False),
+    Stage(1900, 7, 160, 2, False),
+    Stage(1200, 10, 160, 3, True),
+    Stage(800, 10, 256, 3, True),
 ]
-
-
-def training_domains():
-    return [domain for domain in scop_domains("train") if len(domain.protein) <= features.LONGEST]
-
-
-def template_sets(domain):
-    from distogram_templates import stored_sets
-
-    return stored_sets(domain)
+WHOLE = [Stage(4000, 12, 160, 3, True), Stage(1200, 12, 256, 3, True)]
 
 
 def draw(rng):
@@ -57,37 +59,51 @@ def with_all_heads(network):
     return weights
 
 
-def train(minutes):
+def train_round(network, stages, learning_rate, checkpoint):
+    """Train in place, from the checkpoint if there is one."""
+    trainer, done, losses = Trainer(network, learning_rate), 0, []
+    parts = [network, *trainer.optimizers]
+    if checkpoint.exists():
+        done, states = torch.load(checkpoint, features.backbone().device)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    schedule, rng = [stage for stage in stages for _ in range(stage.steps)], np.random.default_rng(done)
+    domains = draw(rng)
+    for step, stage in enumerate(schedule[done:], done + 1):
+        for domain in islice(domains, stage.chains_in_a_step):
+            example = Example(domain.protein, None, stored_sets(domain) if stage.has_templates else [None])
+            span = random_crop(len(domain.protein), stage.crop, rng)
+            reading = features.reading(domain, span)
+            loss = chain_loss(network, features.backbone(), example, span, reading, rng, stage.blocks)
+            loss.backward()
+            losses.append(loss.item() * 128 / len(reading.states))
+        trainer.step((step - 1) / len(schedule))
+        if step % 100 == 0 or step == len(schedule):
+            print(f"step {step} of {len(schedule)}, {stage.blocks} blocks, loss {np.mean(losses):.3f}", flush=True)
+            losses.clear()
+            torch.save((step, [part.state_dict() for part in parts]), checkpoint.with_suffix(".partial"))
+            checkpoint.with_suffix(".partial").replace(checkpoint)
+
+
+def train(length):
     torch.manual_seed(0)
     backbone = features.backbone()
     network = DistogramNetwork(backbone.shape._replace(heads=features.N_HEADS)).to(backbone.device)
-    trainer, steps, spent = Trainer(network, learning_rate=2.5e-3), 0, 0.0
-    parts = [network, *trainer.optimizers]
-    if CHECKPOINT.exists():
-        steps, spent, states = torch.load(CHECKPOINT, backbone.device)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-    rng, start, losses = np.random.default_rng(steps), time.monotonic() - spent, []
-    domains = draw(rng)
-    while (progress := (spent := time.monotonic() - start) / (60 * minutes)) < 1:
-        _, depth, crop, batch_size, has_templates = max(stage for stage in STAGES if stage[0] <= progress)
-        for _ in range(batch_size):
-            domain = next(domains)
-            example = Example(domain.protein, None, template_sets(domain) if has_templates else [None])
-            span = random_crop(len(domain.protein), crop, rng)
-            loss = chain_loss(network, backbone, example, span, features.reading(domain, span), rng, depth)
-            loss.backward()
-            losses.append(loss.item() * 128 / len(domain.protein.sequence[span]))
-        trainer.step(progress)
-        if (steps := steps + 1) % 100 == 0:
-            print(f"step {steps}, {spent / 60:.1f} minutes, {depth} blocks, loss {np.mean(losses):.3f}", flush=True)
-            losses.clear()
-            torch.save((steps, spent, [part.state_dict() for part in parts]), CHECKPOINT.with_suffix(".partial"))
-            CHECKPOINT.with_suffix(".partial").replace(CHECKPOINT)
+    plain, whole = ([s._replace(steps=ceil(length * s.steps)) for s in stages] for stages in (PLAIN, WHOLE))
+
+    shapes, later_templates = network.shapes, network.templates.pop("5")
+    network.shapes = torch.nn.ModuleDict()
+    train_round(network, plain, 2.5e-3, WORK / "distogram_plain.pt")
+
+    # The new parts start silent. The second look at the templates otherwise starts as a copy of the first.
+    later_templates.load_state_dict(network.templates["0"].state_dict())
+    torch.nn.init.zeros_(later_templates.output.weight)
+    network.shapes, network.templates["5"] = shapes, later_templates
+    train_round(network, whole, 2e-3, WORK / "distogram_whole.pt")
     return with_all_heads(network)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=75)
-    features.ship(train(parser.parse_args().minutes), "distogram")
+    parser.add_argument("--length", type=float, default=1, help="train this many times as long as the shipped weights")
+    features.ship(train(parser.parse_args().length), "distogram")
