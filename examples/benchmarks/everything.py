@@ -156,7 +156,7 @@ PYTHON = {
     "DistanceMapRefiner(Templates)": predicting(lambda: skaspf.DistanceMapRefiner(Templates())),
     "DistanceMapDisplay": lambda c: partial(plot, c),
     "write_report (templates)": lambda c: partial(
-        write_report, c.folder / "r.html", c.protein, Templates().fit(c.library)
+        write_report, c.protein, Templates().fit(c.library), c.folder / "r.html"
     ),
 }
 COMMANDS = {

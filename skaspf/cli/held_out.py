@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from skaspf import Protein
 from skaspf.cli import console
+from skaspf.cli.models import innermost
 from skaspf.core.samples import batches
 from skaspf.fragments._held_out import can_hold_out
 from skaspf.metrics import contact_counts, map_scores
@@ -20,11 +21,11 @@ _AT_ONCE = 8  # chains in a task that needs no fit
 
 
 def library_of(estimator: Any) -> list[Protein]:
-    """Return the chains that a fitted estimator, or the one that it wraps, draws on."""
-    if hasattr(estimator, "library_"):
-        return list(estimator.library_)
-    inner = (getattr(estimator, name, None) for name in ("threader_", "estimator_"))
-    return next((library_of(wrapped) for wrapped in inner if wrapped is not None), [])
+    """Return the chains that a fitted estimator from `without_wrappers` has seen."""
+    if hasattr(inner := innermost(estimator), "library_"):
+        return list(inner.library_)
+    console.warn(f"a {type(inner).__name__} does not say what it was fitted on, so nothing is held out of it")
+    return []
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Trial:
             for indices, scores in zip(tasks, results, strict=True):
                 rows[indices] = scores
         if not n_fits:
-            return rows, "none with a relative in the library" if self.library else "from the sequence alone"
+            return rows, "no group is in the library" if self.library else "with no library"
         return rows, "one group held out at a time" if n_fits == len(leaky) else f"groups held out in {n_fits} folds"
 
     def _test(self, indices: np.ndarray) -> list[list[float]]:

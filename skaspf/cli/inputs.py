@@ -18,11 +18,21 @@ _TYPED_SEQUENCE = re.compile(r"([ACDEFGHIKLMNPQRSTVWYX]{10,}|[A-Za-z\s]{30,})\*?
 
 
 def read_structures(paths: list[Path], batch: Batch, *, chain: str | None = None) -> "list[Protein]":
-    """Return the distinct chains of structure files and folders. Files that fail are reported to `batch`."""
-    from skaspf.io import read_proteins
+    """Return the distinct chains of structure files and folders. Files that fail are reported to `batch`.
 
+    Our own models are no evidence, so those that merely lie in a folder are passed over.
+    """
+    from skaspf.io import find_structures, read_proteins
+    from skaspf.io._coordinates import is_own_model
+
+    found, named = find_structures(paths), {path.expanduser() for path in paths}
+    files = [file for file in found if file in named or not is_own_model(file)]
+    if not files:
+        raise ValueError("these folders hold only models that skaspf built; to use them anyway, name the files")
+    if len(files) < len(found):
+        console.note(f"Passing over models that skaspf built: {len(found) - len(files):,}.")
     return read_proteins(
-        paths, chain=chain, on_error=batch.fail, progress=lambda files: console.progress(files, "Reading")
+        files, chain=chain, on_error=batch.fail, progress=lambda each: console.progress(each, "Reading")
     )
 
 
@@ -52,13 +62,34 @@ def iter_queries(paths: list[Path], batch: Batch, *, chain: str | None = None) -
             yield from _read_queries(path, batch, chain)
 
 
-def check_output_file(output: Path, example: str, *inputs: Path | None) -> None:
-    """Raise, before any long work, if `output` cannot be written or would replace an input or a structure."""
-    from skaspf.io._files import STRUCTURE_SUFFIX, split_name
+def _kind_suffix(path: Path) -> str | None:
+    """Return a path's suffix if it is that of a structure, sequences or a saved model."""
+    from skaspf.io._files import SEQUENCE_SUFFIX, STRUCTURE_SUFFIX, split_name
 
+    suffix = split_name(path)[1]
+    return (
+        suffix
+        if STRUCTURE_SUFFIX.fullmatch(suffix) or SEQUENCE_SUFFIX.fullmatch(suffix) or suffix == ".joblib"
+        else None
+    )
+
+
+def check_output_folder(output: Path) -> None:
+    """Raise if `output` is a file, or is named like one."""
+    from skaspf.io import PREDICTION_FORMATS
+
+    if not output.is_dir() and (
+        output.exists() or _kind_suffix(output) or output.suffix in PREDICTION_FORMATS.values()
+    ):
+        raise ValueError(f"{output} is a file, or named like one; give --output a folder for each protein's files")
+
+
+def check_output_file(output: Path, example: str, *inputs: Path | None) -> None:
+    """Raise, before any long work, if `output` cannot be written, or would replace an input or another kind of file."""
     is_input = output.resolve() in [path.resolve() for path in inputs if path]
-    if is_input or output.is_dir() or STRUCTURE_SUFFIX.fullmatch(split_name(output)[1]):
-        raise ValueError(f"{output} is a folder, an input or a structure; give --output a file such as {example}")
+    suffix = _kind_suffix(output)
+    if is_input or output.is_dir() or (suffix and not example.endswith(suffix)):
+        raise ValueError(f"{output} is a folder, an input or of another kind; give --output a file such as {example}")
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if not output.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise ValueError(f"{output} cannot be written, as {folder} is no folder open to you; choose another place")

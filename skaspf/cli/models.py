@@ -26,7 +26,7 @@ def configure(estimator: Any, settings: list[str] | None = None, jobs: int | Non
     parameters = {name: jobs for name in known if name.rpartition("__")[2] == "n_jobs" and jobs is not None}
     for setting in settings or ():
         name, equals, text = (part.strip() for part in setting.partition("="))
-        if not equals or name not in known:
+        if not equals or name.partition("__")[0] not in known:
             raise ValueError(f"--set takes NAME=VALUE with one of the names {', '.join(known)}, not {setting!r}")
         parameters[name] = _parse_value(name, text)
     return estimator.set_params(**parameters)
@@ -44,13 +44,40 @@ def new_estimator(method: MapMethod, settings: list[str] | None = None, jobs: in
 def load_map_model(path: Path, jobs: int | None = None) -> Any:
     """Return a saved estimator of distance maps."""
     from sklearn.base import is_regressor
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
 
     from skaspf.io import load_model
 
     model = load_model(path)
     if not (hasattr(model, "get_params") and is_regressor(model)):
         raise ValueError(f"{path} holds a {type(model).__name__}, which predicts no maps; make one with skaspf train")
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        raise ValueError(f"{path} was saved before it was fitted; fit it and save it again") from None
     return configure(model, jobs=jobs)
+
+
+def without_wrappers(estimator: Any, X: Any) -> tuple[Any, Any]:
+    """Return a fitted estimator with no pipeline, search or freezing at any depth, and `X` as it arrives there."""
+    from skaspf.metrics import unwrap
+
+    estimator, X = unwrap(estimator, X)
+    if not isinstance(estimator, skaspf.DistanceMapRefiner):
+        return estimator, X
+    inner, X = without_wrappers(*estimator._inner(X))
+    return skaspf.DistanceMapRefiner(**estimator.get_params(deep=False) | {"estimator": inner}), X
+
+
+def innermost(estimator: Any) -> Any:
+    """Return the estimator inside any pipelines, searches and refiners."""
+    from skaspf.metrics._scorer import wrapped_steps
+
+    estimator = wrapped_steps(estimator)[-1]
+    if isinstance(estimator, skaspf.DistanceMapRefiner):
+        return innermost(getattr(estimator, "estimator_", estimator.estimator))
+    return estimator
 
 
 def choose_model(

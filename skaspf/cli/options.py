@@ -1,6 +1,7 @@
 """The arguments and options that several commands share. Each command gives the default."""
 
 import os
+from collections.abc import Collection
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +21,14 @@ def _limit_threads(jobs: int | None) -> int | None:
     if jobs and jobs > 0:  # PyTorch and NumPy are not loaded yet, and read this when they are
         os.environ["OMP_NUM_THREADS"] = str(jobs)
     return jobs
+
+
+def format_names(given: list[str], known: Collection[str]) -> list[str]:
+    """Return the formats of ``--format``, which may be repeated or hold commas."""
+    names = list(dict.fromkeys(name.strip().lower() for name in ",".join(given).split(",")))
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"{unknown[0]!r} is no format; choose from {', '.join(known)}")
+    return names
 
 
 Queries = Annotated[
@@ -42,7 +51,7 @@ Library = Annotated[
 ]
 Settings = Annotated[
     list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="A parameter of the estimator, as in n_neighbors=3. Can be repeated."),
+    Option("--set", metavar="NAME=VALUE", help="A parameter of the method's Python class. Can be repeated."),
 ]
 Jobs = Annotated[
     int | None, Option("--jobs", "-j", metavar="N", callback=_limit_threads, help="Cores to use; -1 for all of them.")

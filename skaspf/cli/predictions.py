@@ -11,7 +11,7 @@ from skaspf.cli.batch import Batch
 from skaspf.core.limits import check_length
 from skaspf.core.samples import batches
 from skaspf.io import Prediction, atomic_write
-from skaspf.metrics._scorer import unwrap
+from skaspf.metrics import unwrap
 from skaspf.model_selection import map_batches
 
 _EXTRAS = ("contacts", "distogram", "confidence")

@@ -12,6 +12,7 @@ UNKNOWN = len(AMINO_ACIDS)
 _CODES = np.full(128, UNKNOWN, np.uint8)
 _CODES[list(AMINO_ACIDS.encode())] = range(UNKNOWN)
 _CODES[list(b"UO")] = _CODES[list(b"CK")]  # selenocysteine and pyrrolysine count as their parents
+_THREE_LETTER_CODES = re.compile("(?:ALA|ARG|ASN|ASP|CYS|GLN|GLU|GLY|HIS|ILE|LEU|LYS|MET|PHE|PRO|SER|THR|TRP|TYR|VAL)+")
 
 
 def encode(sequence: str) -> np.ndarray:
@@ -40,8 +41,10 @@ def clean_sequence(text: str) -> str:
     return sequence.upper()
 
 
-def refuse_nucleic_acid(sequence: str) -> None:
-    """Raise if a clean sequence reads as DNA or RNA. Short peptides and repeats of two letters pass."""
+def refuse_lookalikes(sequence: str) -> None:
+    """Raise if a clean sequence reads as DNA, RNA or three-letter codes. Short peptides and simple repeats pass."""
+    if _THREE_LETTER_CODES.fullmatch(sequence) and len(set(re.findall("...", sequence))) > 2:
+        raise ValueError("the sequence looks like three-letter codes; give one letter for each residue")
     counts = [sequence.count(letter) for letter in "ACGTU"]
     bases = sum(counts) + sequence.count("N")
     if len(sequence) >= 12 and np.count_nonzero(counts) >= 3 and bases >= 0.95 * len(sequence):

@@ -122,3 +122,8 @@ def matthews(counts: np.ndarray) -> np.ndarray:
     """Return the Matthews correlation of counts whose last axis is as in `contact_counts`."""
     tn, fp, fn, tp = counts.T.astype(float)
     return ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
+
+
+def mostly_distances(values: np.ndarray) -> bool:
+    """Tell distances from scores: no two Cβ atoms come within 3 Å, and most scores are under 3. Zeros are blanks."""
+    return bool(2 * np.count_nonzero(values >= 3) > np.count_nonzero(values > 0))

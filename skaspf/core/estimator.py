@@ -6,6 +6,7 @@ from typing import Any
 from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.saving import FORMAT, check_format
 
@@ -25,6 +26,10 @@ class ProteinEstimator(BaseEstimator):
         tags.input_tags.string = True
         tags.target_tags.required = False
         return tags
+
+    def _check_fitted(self) -> None:
+        shipped = ", or use %(name)s.pretrained()" * hasattr(self, "pretrained")
+        check_is_fitted(self, msg=f"this %(name)s is not fitted yet; call fit{shipped}")
 
     def _derived(self) -> set[str]:
         return {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skaspf.core.alphabet import refuse_nucleic_acid
+from skaspf.core.alphabet import refuse_lookalikes
 from skaspf.core.limits import MAX_RESIDUES, check_length
 from skaspf.core.protein import Protein
 
@@ -27,8 +27,10 @@ def _is_sequence(sample: Any) -> bool:
 
 
 def looks_like_path(sample: Any) -> bool:
-    """Tell a path from a sequence, which has no dots or slashes."""
-    return isinstance(sample, os.PathLike) or (isinstance(sample, str) and not {".", "/", "\\"}.isdisjoint(sample))
+    """Tell a path from a sequence, which has no dots or slashes, and is no folder's name unless in upper case."""
+    if not isinstance(sample, str):
+        return isinstance(sample, os.PathLike)
+    return not {".", "/", "\\"}.isdisjoint(sample) or (not sample.isupper() and os.path.isdir(sample))  # noqa: PTH112
 
 
 def as_protein(sample: Any, name: str = "query", *, limit: int = MAX_RESIDUES) -> Protein:
@@ -43,7 +45,7 @@ def as_protein(sample: Any, name: str = "query", *, limit: int = MAX_RESIDUES) -
     elif _is_record(sample) or _is_sequence(sample):
         protein = Protein(sample.id, str(sample.seq)) if _is_record(sample) else Protein(name, str(sample))
         try:
-            refuse_nucleic_acid(protein.sequence)
+            refuse_lookalikes(protein.sequence)
         except ValueError as error:
             raise ValueError(f"{protein.id}: {error}") from None
     else:
@@ -89,6 +91,14 @@ def batches(X: Iterable[Any]) -> Iterator[list[Protein]]:
             batch, cells = [], 0
     if batch:
         yield batch
+
+
+def require_protein(**arguments: Any) -> None:
+    """Raise unless each argument is one `Protein`."""
+    for name, value in arguments.items():
+        if not isinstance(value, Protein):
+            remedy = "read it with skaspf.io.read_protein" if looks_like_path(value) else "take one from a list"
+            raise TypeError(f"{name} must be a Protein, not a {type(value).__name__}; {remedy}")
 
 
 def require_structures(targets: Iterable[Any], alternative: str = "give its map in y") -> None:

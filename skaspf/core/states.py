@@ -24,7 +24,7 @@ _KEEP_EIGHT = str.maketrans(dict.fromkeys(_LOOPS, "-") | {"b": "B"})
 def state_alphabet(reduction: str | None) -> str:
     """Return the states that a reduction leaves."""
     if reduction is not None and reduction not in REDUCTIONS:
-        raise ValueError(f"unknown reduction {reduction!r}; choose from {', '.join(REDUCTIONS)}")
+        raise ValueError(f"unknown reduction {reduction!r}; choose from {', '.join(REDUCTIONS)}, or None")
     return THREE_STATES if reduction else EIGHT_STATES
 
 

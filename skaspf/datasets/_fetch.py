@@ -110,8 +110,8 @@ def fetch_entries(
 
 def fetch_pdb(
     ids: str | Iterable[str],
-    copies: bool = False,
     *,
+    copies: bool = False,
     mirror: StrPath | None = None,
     cache: StrPath | None = None,
     timeout: float = 30.0,

@@ -61,8 +61,10 @@ class DistogramRegressor(DistributionRegressor):
     Attributes
     ----------
     weights_ : dict of ndarray
+    library_ : list of Protein
+        The chains of `fit`.
     threader_ : Threader or None
-        Holds the library, if there is one.
+        Searches them, unless no templates are used.
 
     Notes
     -----
@@ -106,7 +108,7 @@ class DistogramRegressor(DistributionRegressor):
     def pretrained(cls, **parameters: Any) -> Self:
         """Return a regressor with the shipped weights, ready to predict: ``init="pretrained", max_epochs=0``."""
         model = cls(init="pretrained", max_epochs=0, **parameters)
-        model.weights_, model.threader_ = shipped_weights("distogram"), None
+        model.weights_, model.library_, model.threader_ = shipped_weights("distogram"), [], None
         return model
 
     def _check_parameters(self) -> None:
@@ -143,6 +145,7 @@ class DistogramRegressor(DistributionRegressor):
             weights = self._train(proteins, targets, weights, threader)
         self._forget_derived()
         self.weights_, self.threader_ = weights, threader
+        self.library_ = threader.library_ if threader else proteins
         return self
 
     def _train(

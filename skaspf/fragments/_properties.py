@@ -66,9 +66,14 @@ def named_scales(properties: Any) -> list[tuple[str, Any]]:
         raise ValueError("properties is empty; give at least one AAindex accession or scale")
     if all(scale is None or isinstance(scale, Real) for _, scale in items):
         return [("scale 1", properties)]
-    if has_names:
-        return [(str(name), scale) for name, scale in items]
-    return [(str(scale) if isinstance(scale, str) else f"scale {k}", scale) for k, scale in items]
+    if has_names:  # in what list_properties returns, an accession comes with its description
+        return [(str(name), name if _describes(scale, name) else scale) for name, scale in items]
+    scales = (scale.name if hasattr(scale, "description") else scale for _, scale in items)  # a row of a ranking
+    return [(s.strip().upper() if isinstance(s, str) else f"scale {k}", s) for k, s in enumerate(scales, 1)]
+
+
+def _describes(text: Any, accession: Any) -> bool:
+    return isinstance(text, str) and text == _aaindex().get(accession, {}).get("description")
 
 
 def _scaled(name: str, scale: Any) -> np.ndarray:

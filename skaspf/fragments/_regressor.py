@@ -8,7 +8,6 @@ from threading import Lock
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.alphabet import AMINO_ACIDS, UNKNOWN, encode
 from skaspf.core.map_estimator import MapRegressor
@@ -208,7 +207,7 @@ class DistanceMapRegressor(MapRegressor):
 
     @property
     def estimators_(self) -> dict[EndPair, Any]:
-        check_is_fitted(self)
+        self._check_fitted()
         if self._own_estimators is not None:
             return self._own_estimators
         with _REBUILDING:

@@ -13,7 +13,7 @@ from skaspf.core.atoms import CB
 from skaspf.core.distogram import Distogram
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_protein
-from skaspf.geometry._checks import as_symmetric_map
+from skaspf.geometry._checks import as_symmetric_map, check_square
 from skaspf.geometry._confidence import expected_lddt
 from skaspf.geometry._restraints import restrain
 
@@ -23,6 +23,7 @@ RandomState = int | np.random.RandomState | None
 
 
 def _checked_map(distance_map: ArrayLike, protein: Protein) -> np.ndarray:
+    check_square(distance_map)
     distances = np.array(distance_map, np.float32)
     distances[distances == 0] = np.nan  # no two residues coincide, so a zero was left blank
     distances = as_symmetric_map(distances)

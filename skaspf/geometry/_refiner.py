@@ -15,16 +15,14 @@ from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.samples import as_proteins, object_array
 from skaspf.core.saving import public
 from skaspf.geometry._build import N_STARTS, RandomState, build_model
-from skaspf.metrics._scorer import unwrap
+from skaspf.metrics._scorer import unwrap, wrapped_steps
 
 _LONGEST_DISTOGRAM = 2000  # past this one takes gigabytes, so the map and its errors stand in
 
 
 def _inner_has(method: str) -> Callable[["DistanceMapRefiner"], bool]:
     def check(refiner: "DistanceMapRefiner") -> bool:
-        inner = getattr(refiner, "estimator_", refiner.estimator)
-        inner = getattr(inner, "best_estimator_", inner)
-        return hasattr(inner.steps[-1][1] if hasattr(inner, "steps") else inner, method)
+        return hasattr(wrapped_steps(getattr(refiner, "estimator_", refiner.estimator))[-1], method)
 
     return check
 
@@ -87,7 +85,7 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
 
     def _inner(self, X: Any) -> tuple[Any, Any]:
         """Return the bare estimator whose maps are refined, and `X` as it arrives there."""
-        check_is_fitted(self)
+        self._check_fitted()
         return unwrap(getattr(self, "estimator_", self.estimator), X)
 
     def _evidence(self, X: Any) -> Iterator[dict[str, Any]]:

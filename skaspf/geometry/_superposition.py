@@ -6,6 +6,7 @@ import numpy as np
 
 from skaspf.core.atoms import CA
 from skaspf.core.protein import Protein
+from skaspf.core.samples import require_protein
 
 
 def best_fit(moving: np.ndarray, fixed: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -22,12 +23,13 @@ def best_fit(moving: np.ndarray, fixed: np.ndarray, weights: np.ndarray) -> tupl
 
 def _paired(model: Protein, truth: Protein) -> tuple[np.ndarray, np.ndarray, int]:
     """Return the Cα atoms that both have, and how many the true structure has."""
+    require_protein(model=model, truth=truth)
     if model.coordinates is None or truth.coordinates is None:
         raise ValueError(f"{model.id} and {truth.id} must both have a structure")
     if len(model) != len(truth):
         raise ValueError(
             f"{model.id} has {len(model)} residues and {truth.id} has {len(truth)}; "
-            "pair them with skaspf.io.Prediction.match"
+            "pair them by io.Prediction(sequence=model.sequence, distances=model.distance_map()).match(truth)"
         )
     ours, theirs = model.coordinates[:, CA].astype(float), truth.coordinates[:, CA].astype(float)
     both = ~np.isnan(ours + theirs)[:, 0]

@@ -5,7 +5,8 @@ from numba import njit
 
 Vector = tuple[float, float, float]
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# Sums are never reordered: a kernel just compiled would round unlike one from the cache, and give another model.
+kernel = njit(cache=True, nogil=True, fastmath={"nnan", "ninf", "nsz"}, error_model="numpy")
 
 
 @kernel

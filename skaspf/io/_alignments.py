@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from skaspf.core.alphabet import AMINO_ACIDS, clean_sequence, refuse_nucleic_acid
+from skaspf.core.alphabet import AMINO_ACIDS, clean_sequence, refuse_lookalikes
 from skaspf.core.protein import Protein
 from skaspf.core.saving import public
 from skaspf.io._errors import ReadError, StrPath
@@ -60,7 +60,7 @@ class MultipleAlignment(Sequence[str]):
     def sequence(self) -> str:
         """The query's sequence."""
         if "-" in self.rows[0]:
-            raise ValueError("the first row has gaps, so it is not the query; give its sequence or name with query=")
+            raise ValueError("the first row has gaps, so it is not the query; name that with query= (or --query)")
         return self.rows[0]
 
     def profile(self, *, weighted: bool = False, pseudocount: float = 0.0) -> np.ndarray:
@@ -195,7 +195,7 @@ def read_alignment(path: StrPath, query: str | Protein | None = None) -> Multipl
     if not residues.any():
         raise ReadError(path, f"{names[index]} has nothing but gaps; name another row with query=")
     try:
-        refuse_nucleic_acid(letters[index, residues].tobytes().decode())
+        refuse_lookalikes(letters[index, residues].tobytes().decode())
     except ValueError as error:
         raise ReadError(path, f"{names[index]}: {error}") from None
     order = [index, *range(index), *range(index + 1, len(names))]

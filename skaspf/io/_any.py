@@ -4,7 +4,11 @@ from typing import Any
 
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_protein, looks_like_path
-from skaspf.io import ReadError, file_kind, from_biopython, read_profiled_protein, read_protein, read_sequences
+from skaspf.io._errors import ReadError
+from skaspf.io._fasta import read_sequences
+from skaspf.io._files import file_kind
+from skaspf.io._profile_files import read_profiled_protein
+from skaspf.io._structures import from_biopython, read_protein
 
 
 def is_entity(sample: Any) -> bool:
@@ -12,9 +16,17 @@ def is_entity(sample: Any) -> bool:
     return getattr(sample, "level", None) in ("S", "M", "C")
 
 
+def is_path_and_chain(sample: Any) -> bool:
+    if not (isinstance(sample, tuple) and len(sample) == 2 and looks_like_path(sample[0])):
+        return False
+    return sample[1] is None or (
+        isinstance(sample[1], str | int) and len(str(sample[1])) < 10 and not looks_like_path(sample[1])
+    )
+
+
 def load_protein(sample: Any, name: str = "query", chain: str | None = None) -> Protein:
     """Return the protein of any sample that `skaspf.preprocessing.ProteinLoader` takes."""
-    if isinstance(sample, tuple) and len(sample) == 2 and looks_like_path(sample[0]):
+    if is_path_and_chain(sample):
         return read_protein(*sample)
     if is_entity(sample):
         return from_biopython(sample, chain)

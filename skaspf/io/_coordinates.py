@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +13,7 @@ from skaspf.io._files import not_text, open_binary, split_name
 from skaspf.io._residues import OTHER, UNLISTED, Atoms, Header, Residues, gather_residues, one_letter
 
 MODEL_TITLE = "SKASPF MODEL, WITH CONFIDENCE X 100 AS B-FACTOR"
+_TITLE_REACH = 16_000  # bytes; in mmCIF the title follows the sequence
 _PREDICTED_TITLES = ("ALPHAFOLD MONOMER", "ESMFOLD", MODEL_TITLE)
 
 # Columns that some programs leave out. We do not need them, but gemmi reads no atoms without them.
@@ -198,3 +200,10 @@ def biopython_residues(chains: Iterable[Any]) -> tuple[Residues, Header]:
     ]
     table = np.array(rows, "S8,S8,S8,i4,i1,i1,?,(3,)f8,f4,f4")
     return gather_residues(Atoms._make(table[name].copy() for name in table.dtype.names or ()), header)[0], header
+
+
+def is_own_model(path: StrPath) -> bool:
+    """Tell whether a file is a model that skaspf built. One that cannot be read is not."""
+    with suppress(OSError, ValueError), open_binary(path) as stream:
+        return MODEL_TITLE.encode() in stream.read(_TITLE_REACH)
+    return False

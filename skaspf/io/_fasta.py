@@ -1,17 +1,19 @@
 """FASTA files as people save them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
-from skaspf.core.alphabet import refuse_nucleic_acid
+from skaspf.core.alphabet import refuse_lookalikes
 from skaspf.core.protein import Protein
 from skaspf.io._errors import OnError, ReadError, StrPath, each_outcome, survivors
-from skaspf.io._files import SEQUENCE_SUFFIX, file_kind, find_files, numbered_lines, split_name
+from skaspf.io._files import SEQUENCE_SUFFIX, STATES_MARK, file_kind, find_files, numbered_lines, split_name
 from skaspf.io._output import UniqueNames, atomic_write, one_line
 
 _POSITIONS = re.compile(r"^\d+\s|\s\d+$|^[\d\s]+$|^//$")  # as GenBank and UniProt pages number their lines
+_PIR_HEADER = re.compile("[PF]1;")
 
 
 @dataclass
@@ -51,6 +53,8 @@ def records(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
 
 
 def _as_protein(record: Record, name: str, path: StrPath) -> Protein:
+    if _PIR_HEADER.match(record.name or "") and record.text.endswith("*") and len(record.lines) > 1:
+        record.lines = [(number, line) for number, line in record.lines if number > record.line + 1]  # the title
     if not record.lines:
         raise ReadError(path, f"{name} has no residues; add its sequence or remove its header", record.line)
     sequence = record.text.rstrip("*")
@@ -63,11 +67,11 @@ def _as_protein(record: Record, name: str, path: StrPath) -> Protein:
         record.refuse_strays(path, re.compile("[^A-Za-z]"), remedy)
     if record.name is None:
         *wrapped, last = (len(line) for _, line in record.lines)
-        if wrapped and (len(set(wrapped)) > 1 or last > wrapped[0] + 1):
-            problem = "lines of uneven length with no header could be one sequence or several; put '>name' above each"
+        if wrapped and (len(set(wrapped)) > 1 or last > wrapped[0] + 1 or (last == wrapped[0] > 25 and last % 10)):
+            problem = "with no header, lines of these lengths could be one sequence or several; put '>name' above each"
             raise ReadError(path, problem, record.line)
     try:
-        refuse_nucleic_acid(sequence.upper())
+        refuse_lookalikes(sequence.upper())
     except ValueError as error:
         raise ReadError(path, f"{name}: {error}", record.line) from None
     return Protein(name, sequence)
@@ -75,6 +79,8 @@ def _as_protein(record: Record, name: str, path: StrPath) -> Protein:
 
 def _read_file(path: StrPath, unique: UniqueNames) -> Iterator[Protein | ReadError]:
     stem = split_name(path)[0]
+    if stem.endswith(STATES_MARK):
+        raise ReadError(path, "it holds secondary structure, not sequences; give the sequences, or use read_fasta")
     found = records(numbered_lines(path))
     first = next(found, None)
     if first is None:
@@ -122,9 +128,12 @@ def read_fasta(path: StrPath) -> list[tuple[str, str]]:
     return [(record.name or split_name(path)[0], record.text) for record in records(numbered_lines(path))]
 
 
-def write_fasta(entries: Iterable[Protein | tuple[str, str]], path: StrPath) -> None:
-    """Write proteins, or pairs of a name and any string such as states, as FASTA with one line to an entry."""
+def write_fasta(entries: Iterable[Protein | str | tuple[str, str]] | Mapping[str, str], path: StrPath) -> None:
+    """Write proteins, sequences, or names with any strings such as states, as FASTA with one line to an entry."""
+    listed: Iterable[Any] = [entries] if isinstance(entries, Protein | str) else entries
     with atomic_write(path) as file:
-        for entry in [entries] if isinstance(entries, Protein) else entries:
+        for k, entry in enumerate(listed.items() if isinstance(listed, Mapping) else listed, 1):
+            if isinstance(entry, str):
+                entry = f"sequence_{k}", entry
             name, text = (entry.id, entry.sequence) if isinstance(entry, Protein) else entry
             file.write(f">{one_line(name)}\n{text}\n")

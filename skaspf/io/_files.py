@@ -13,6 +13,8 @@ from skaspf.io._errors import ReadError, StrPath
 COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 STRUCTURE_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|pdbx)", re.IGNORECASE)
 SEQUENCE_SUFFIX = re.compile(r"\.(fasta|fas?|faa|fsa|seq|pep)", re.IGNORECASE)
+STATES_MARK = ".states"
+"""Ends the stem of the files in which ``skaspf secondary`` writes states."""
 ALIGNMENT_TITLE = re.compile(
     r"#\s*STOCKHOLM|CLUSTAL|(?![>;#]).*multiple\ssequence\salignment|KALIGN\s\(", re.IGNORECASE
 )
@@ -40,7 +42,7 @@ def find_files(paths: StrPath | Iterable[StrPath], suffix: re.Pattern[str]) -> l
         for folder, subfolders, names in os.walk(path):
             subfolders[:] = [name for name in subfolders if not name.startswith(".")]
             wanted = (name for name in names if not name.startswith(".") and suffix.fullmatch(split_name(name)[1]))
-            found += [Path(folder, name) for name in wanted]
+            found += [Path(folder, name) for name in wanted if not split_name(name)[0].endswith(STATES_MARK)]
         files += sorted(found) or [path]  # a folder with nothing to read fails in its turn, like any bad file
     if not files:
         raise ValueError("the list of files is empty; give at least one file or folder")
@@ -89,6 +91,8 @@ def open_binary(path: StrPath) -> Iterator[IO[bytes]]:
 
 
 def not_text(path: StrPath) -> ReadError:
+    if option := {".joblib": "--model", ".npz": "--prediction", ".npy": "--prediction"}.get(split_name(path)[1]):
+        return ReadError(path, f"this is no sequence or structure; on the command line it follows {option}")
     return ReadError(path, "this is not a plain text file; save it as UTF-8 text")
 
 

@@ -8,6 +8,7 @@ from skaspf.core.alphabet import UNKNOWN, clean_sequence, encode
 from skaspf.core.contacts import CUTOFF
 from skaspf.core.distogram import Distogram
 from skaspf.core.protein import Protein
+from skaspf.core.samples import require_protein
 from skaspf.core.saving import public
 
 # The last bin of each stands for everything beyond 20 Å.
@@ -102,6 +103,7 @@ class Prediction:
         ValueError
             If the two cannot be paired, or are different proteins: under half identical, over half of the shorter.
         """
+        require_protein(structure=structure)
         if structure.coordinates is None:
             raise ValueError(f"{structure.id} has no structure; read it from a PDB or mmCIF file with read_protein")
         if self.sequence is None and len(self) != len(structure):

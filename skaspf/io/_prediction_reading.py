@@ -7,10 +7,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from skaspf.core.alphabet import clean_sequence
+from skaspf.core.contacts import CUTOFF, mostly_distances
 from skaspf.core.distogram import Distogram
 from skaspf.core.limits import check_length
 from skaspf.core.protein import Protein
+from skaspf.io._any import load_protein
 from skaspf.io._errors import ReadError, StrPath
 from skaspf.io._files import STRUCTURE_SUFFIX, open_binary, split_name
 from skaspf.io._prediction import TRROSETTA_EDGES, Prediction
@@ -21,7 +22,7 @@ _NPZ_KEYS = ("dist", "distances", "contacts", "sequence")
 
 
 def _from_matrix(values: np.ndarray) -> dict[str, Any]:
-    """Make a square array symmetric, and tell distances from scores: most pairs are further apart than 3 Å."""
+    """Make a square array symmetric, and tell distances from scores."""
     if values.ndim != 2 or values.shape[0] != values.shape[1] or len(values) < 2:
         raise ValueError(f"its shape is {values.shape}, not L × L; check that the file is whole, or {KNOWN_FORMATS}")
     values = values.astype(np.float32)
@@ -29,7 +30,11 @@ def _from_matrix(values: np.ndarray) -> dict[str, Any]:
         halves = [half for half in (np.triu(values, 1), np.tril(values, -1).T) if np.nan_to_num(half).any()]
         mean = np.mean(halves, axis=0) if halves else np.zeros_like(values)
         values = mean + mean.T + np.diag(np.nan_to_num(values.diagonal()))
-    are_distances = 2 * np.count_nonzero(values >= 3) > np.count_nonzero(values > 0) and not (values < 0).any()
+    steps = values.diagonal(1)
+    step = np.median(steps[steps > 0]) if (steps > 0).any() else np.nan  # about 5.4 Å, and high if they are scores
+    if 0.3 < step < 0.8 and not (values < 0).any() and np.nanmedian(values) > 1.5 * step:
+        raise ValueError("its values look like distances in nanometres; multiply them by 10")
+    are_distances = mostly_distances(values) and not (values < 0).any() and not step > 4 * CUTOFF
     return {"distances" if are_distances else "contacts": values}
 
 
@@ -85,7 +90,7 @@ def _read_text(path: StrPath, sequence: str | None) -> dict[str, Any]:
     return maps | {"sequence": table.sequence}
 
 
-def read_prediction(path: StrPath, sequence: str | Protein | None = None) -> Prediction:
+def read_prediction(path: StrPath, sequence: StrPath | Protein | None = None) -> Prediction:
     """Read CASP RR (either mode), PSICOV, CCMpred, TSV, trRosetta npz or npy, or a model's PDB or mmCIF file.
 
     The content tells the format, and whether a matrix holds distances or scores. Of several models in an RR file,
@@ -94,7 +99,7 @@ def read_prediction(path: StrPath, sequence: str | Protein | None = None) -> Pre
     Parameters
     ----------
     path : path
-    sequence : str or Protein, optional
+    sequence : str, Protein or path, optional
         The sequence that was predicted, for files that do not hold it. Without one, a list of pairs ends at its
         highest position.
 
@@ -103,8 +108,7 @@ def read_prediction(path: StrPath, sequence: str | Protein | None = None) -> Pre
     Prediction
     """
     name, suffix = split_name(path)
-    if sequence is not None:
-        sequence = sequence.sequence if isinstance(sequence, Protein) else clean_sequence(sequence)
+    given = None if sequence is None else load_protein(sequence).sequence
     try:
         if STRUCTURE_SUFFIX.fullmatch(suffix):
             model = read_protein(path)
@@ -114,11 +118,11 @@ def read_prediction(path: StrPath, sequence: str | Protein | None = None) -> Pre
                 start = stream.read(6)
                 is_numpy = start.startswith((b"\x93NUMPY", b"PK\x03\x04"))
                 content = BytesIO(start + stream.read()) if is_numpy else None
-            parts = _read_numpy(content) if content else _read_text(path, sequence)
+            parts = _read_numpy(content) if content else _read_text(path, given)
         own = parts.pop("sequence", None)
-        if own and sequence and own != sequence:
-            raise ValueError("it holds another sequence than the one given; leave that out to use the file's own")
-        return Prediction(id=name, sequence=own or sequence, **parts)
+        if own and given and own != given:
+            raise ValueError("it holds another sequence than the one given; check that the two belong together")
+        return Prediction(id=name, sequence=own or given, **parts)
     except ReadError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError) as error:

@@ -135,6 +135,8 @@ def write_prediction(
     top : int, optional
         In the formats that list pairs, write only this many of the likeliest contacts.
     """
+    if not isinstance(prediction, Prediction):
+        raise TypeError("write_prediction takes a Prediction, as in Prediction(sequence=sequence, distances=map)")
     format = format or {suffix: name for name, suffix in PREDICTION_FORMATS.items()}.get(split_name(path)[1])
     if format not in PREDICTION_FORMATS:
         raise ValueError(f"{path}: choose a format, by name or by extension, from {', '.join(PREDICTION_FORMATS)}")

@@ -144,6 +144,8 @@ def read_proteins(
     list of Protein
         In the order of the files, and of the chains in each.
     """
+    if copies not in (True, False):
+        raise TypeError(f"copies must be True or False, not {copies!r}; put several paths in a list, or say chain=")
 
     def read(path: StrPath) -> list[Protein]:
         chains = _read_chains(path, chain)

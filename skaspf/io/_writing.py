@@ -8,6 +8,7 @@ import numpy as np
 
 from skaspf.core.atoms import ATOMS
 from skaspf.core.protein import Protein
+from skaspf.core.samples import require_protein
 from skaspf.io._coordinates import MODEL_TITLE
 from skaspf.io._errors import StrPath
 from skaspf.io._files import split_name
@@ -78,6 +79,7 @@ def _mmcif(structure: Any, seen: np.ndarray, places: list[tuple[int, str]]) -> s
 
 def protein_text(protein: Protein, format: Literal["pdb", "cif"] = "pdb", *, chain: str = "A") -> str:
     """Return what `write_protein` would write, as a string."""
+    require_protein(protein=protein)
     if format not in ("pdb", "cif"):
         raise ValueError(f"format must be 'pdb' or 'cif', not {format!r}")
     if not re.fullmatch("[A-Za-z0-9]" if format == "pdb" else "[A-Za-z0-9]{1,4}", chain):

@@ -14,6 +14,7 @@ from skaspf.metrics._contacts import (
 from skaspf.metrics._distances import distance_lddt, distance_mae
 from skaspf.metrics._maps import MapScorer, contact_scorer, map_scorer, map_scores
 from skaspf.metrics._ranking import top_contact_precision
+from skaspf.metrics._scorer import unwrap
 from skaspf.metrics._states import (
     StateScorer,
     q3_score,
@@ -50,4 +51,5 @@ __all__ = [
     "state_scorer",
     "state_scores",
     "top_contact_precision",
+    "unwrap",
 ]

@@ -5,20 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skaspf.core.contacts import CUTOFF, MIN_SEPARATION, Pairs, counted_pairs
+from skaspf.core.contacts import CUTOFF, MIN_SEPARATION, Pairs, counted_pairs, mostly_distances
 from skaspf.metrics._average import average_proteins
 
 CONTACT_RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, None)}
 """CASP's ranges of sequence separation, both ends included."""
-
-_CLOSEST = 3.0  # Å; no two Cβ atoms come closer, so a map with nothing above this holds no distances
 
 
 def _top_precision(pairs: Pairs, k: float, cutoff: float, kind: str) -> float:
     n_top = min(int(pairs.length / k), len(pairs.true))
     if n_top == 0:
         return np.nan
-    are_scores = kind == "score" or (kind == "auto" and not (pairs.predicted >= _CLOSEST).any())
+    are_scores = kind == "score" or (kind == "auto" and not mostly_distances(pairs.predicted))
     ranks = np.where(np.isnan(pairs.predicted), np.inf, -pairs.predicted if are_scores else pairs.predicted)
     last = np.partition(ranks, n_top - 1)[n_top - 1]
     ahead, tied = pairs.true[ranks < last] < cutoff, pairs.true[ranks == last] < cutoff
@@ -57,8 +55,8 @@ def top_contact_precision(
     min_separation : int, default=7
         Pairs count if j − i is at least this.
     kind : {"auto", "distance", "score"}, default="auto"
-        Whether the smallest distances or the highest scores are best. "auto" takes a map whose values are all
-        under 3 for scores, as probabilities are, and any other for distances.
+        Whether the smallest distances or the highest scores are best. "auto" takes a map for distances if
+        most of its positive values are 3 or more, and any other for scores.
     average : "macro" or None, default="macro"
         The mean over proteins, or one value each. A protein with no pair to pick has NaN and is left out of the mean.
     sample_weight : array-like of shape (n_proteins,), optional

@@ -13,22 +13,41 @@ from skaspf.core.samples import as_proteins, as_targets
 from skaspf.core.saving import FORMAT, check_format
 
 
-def unwrap(estimator: Any, X: Any) -> tuple[Any, Any]:
-    """Return the estimator that predicts inside any pipelines and searches, and `X` as it arrives there."""
+def wrapped_steps(estimator: Any) -> list[Any]:
+    """Return the transformers of any nested pipelines and searches, in order, and last the estimator that predicts."""
     from sklearn.frozen import FrozenEstimator
     from sklearn.pipeline import Pipeline
 
     if isinstance(estimator, FrozenEstimator):
-        return unwrap(estimator.estimator, X)
+        return wrapped_steps(estimator.estimator)
     if hasattr(estimator, "best_estimator_"):
-        return unwrap(estimator.best_estimator_, X)
+        return wrapped_steps(estimator.best_estimator_)
     if not isinstance(estimator, Pipeline):
-        return estimator, X
+        return [estimator]
     *transformers, last = (step for _, step in estimator.steps)
+    return [step for step in transformers if step not in (None, "passthrough")] + wrapped_steps(last)
+
+
+def unwrap(estimator: Any, X: Any) -> tuple[Any, Any]:
+    """Return the estimator that predicts inside any pipelines and searches, and `X` as it arrives there.
+
+    A ``Pipeline`` or ``GridSearchCV`` does not pass on methods such as ``predict_contacts``; this reaches them.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from skaspf import TemplateRegressor
+    >>> from skaspf.datasets import sample_paths
+    >>> from skaspf.preprocessing import ProteinLoader
+    >>> pipeline = make_pipeline(ProteinLoader(), TemplateRegressor()).fit(sample_paths()[1:4])
+    >>> estimator, X = unwrap(pipeline, sample_paths()[:1])
+    >>> estimator.predict_confidence(X).shape
+    (1,)
+    """
+    *transformers, last = wrapped_steps(estimator)
     for transformer in transformers:
-        if transformer not in (None, "passthrough"):
-            X = transformer.transform(X)
-    return unwrap(last, X)
+        X = transformer.transform(X)
+    return last, X
 
 
 class ProteinScorer(ABC):

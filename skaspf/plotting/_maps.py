@@ -9,7 +9,7 @@ import numpy as np
 from skaspf.core.contacts import CUTOFF, MIN_SEPARATION, as_maps, as_square
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins
-from skaspf.metrics._scorer import unwrap
+from skaspf.metrics import unwrap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

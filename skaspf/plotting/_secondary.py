@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skaspf.core.states import encode_states, reduce_probabilities, reduce_states, runs
-from skaspf.metrics import q3_score
-from skaspf.metrics._scorer import unwrap
+from skaspf.metrics import q3_score, unwrap
 from skaspf.plotting._inputs import only_one
 
 if TYPE_CHECKING:

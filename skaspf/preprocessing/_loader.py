@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.samples import as_samples, object_array
 from skaspf.core.saving import public
-from skaspf.io._any import is_entity, load_protein
+from skaspf.io._any import is_entity, is_path_and_chain, load_protein
 
 
 @public("skaspf.preprocessing")
@@ -54,5 +54,5 @@ class ProteinLoader(TransformerMixin, ProteinEstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a 1-D object array of proteins. A sample that cannot be read raises, since rows must stay in step."""
-        samples = [X] if is_entity(X) else as_samples(X)
+        samples = [X] if is_entity(X) or is_path_and_chain(X) else as_samples(X)
         return object_array(load_protein(sample, f"sequence_{k}", self.chain) for k, sample in enumerate(samples, 1))

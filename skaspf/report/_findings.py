@@ -12,8 +12,7 @@ from skaspf.distogram import DistogramRegressor
 from skaspf.geometry import DistanceMapRefiner, ca_rmsd, predict_models, superpose, tm_score
 from skaspf.io import Prediction
 from skaspf.language import DEFAULT_BACKBONE
-from skaspf.metrics import distance_lddt, map_scores, q3_score
-from skaspf.metrics._scorer import unwrap
+from skaspf.metrics import distance_lddt, map_scores, q3_score, unwrap
 
 _MAP_MEASURES = {
     "precision": ("Contact precision", "the share of predicted contacts that are true"),

@@ -84,7 +84,7 @@ def _render(findings: Findings) -> str:
     )
 
 
-def write_report(path: str | os.PathLike[str], protein: Any, estimator: Any, *, truth: Protein | None = None) -> None:
+def write_report(protein: Any, estimator: Any, path: str | os.PathLike[str], *, truth: Protein | None = None) -> None:
     """Write all that an estimator predicts for one protein as an HTML page that needs no other file and no network.
 
     The page shows the confidence in plain words, a 3D model, the distance and contact maps, the secondary structure
@@ -92,12 +92,12 @@ def write_report(path: str | os.PathLike[str], protein: Any, estimator: Any, *, 
 
     Parameters
     ----------
-    path : path
-        Where the page goes.
     protein : Protein, str or Biopython record
         The query.
     estimator : fitted estimator of distance maps
         It may be a pipeline, a search or a `skaspf.DistanceMapRefiner`.
+    path : path
+        Where the page goes.
     truth : Protein, optional
         The true structure, which is matched to the query by alignment. The page then shows it beside the prediction,
         with scores.
@@ -107,7 +107,7 @@ def write_report(path: str | os.PathLike[str], protein: Any, estimator: Any, *, 
     >>> from skaspf import DistanceMapRegressor
     >>> from skaspf.datasets import load_sample
     >>> query, *library = load_sample()[:7]
-    >>> write_report("report.html", query, DistanceMapRegressor().fit(library), truth=query)  # doctest: +SKIP
+    >>> write_report(query, DistanceMapRegressor().fit(library), "report.html", truth=query)  # doctest: +SKIP
     """
     page = _render(gather(protein, estimator, truth))
     with atomic_write(path) as file:

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
@@ -104,7 +103,7 @@ class StateClassifier(ProteinEstimator):
 
     def _batches(self, X: Any) -> Iterator[list[Protein]]:
         """Yield the chains of `X` a few thousand residues at a time, which bounds memory."""
-        check_is_fitted(self)
+        self._check_fitted()
         batch: list[Protein] = []
         size = 0
         for protein in as_chains(X):

@@ -10,7 +10,7 @@ from joblib import effective_n_jobs
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags, check_scalar
 
-from skaspf.core.alphabet import refuse_nucleic_acid
+from skaspf.core.alphabet import refuse_lookalikes
 from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
 from skaspf.core.samples import as_proteins, object_array
@@ -167,6 +167,6 @@ class ProfileSearch(TransformerMixin, ProteinEstimator):
         if not letters:
             raise ReadError(self.database, "the database is empty; give protein sequences in FASTA")
         try:
-            refuse_nucleic_acid(letters.upper())
+            refuse_lookalikes(letters.upper())
         except ValueError as error:
             raise ReadError(self.database, str(error)) from None

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.contacts import CUTOFF
 from skaspf.core.distogram import Distogram, Summary
@@ -85,7 +84,7 @@ class DistributionRegressor(MapRegressor):
         self, output: Callable[[Findings], Any], X: Any, exclude: Iterable[str], limit: int = MAX_RESIDUES
     ) -> Iterator[Any]:
         """Yield an output for each query."""
-        check_is_fitted(self)
+        self._check_fitted()
         queries, ids, memory = as_proteins(X, limit=limit), frozenset(excluded_ids(exclude)), self._memory
 
         def work(findings: Findings) -> tuple[Findings, Any]:

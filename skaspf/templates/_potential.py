@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
-from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.alphabet import UNKNOWN, encode
 from skaspf.core.estimator import ProteinEstimator
@@ -131,7 +130,7 @@ class KnowledgePotential(ProteinEstimator):
         return intervals[known], structure.codes[i[known]], structure.codes[j[known]]
 
     def _terms(self, structure: Structure) -> Terms:
-        check_is_fitted(self)
+        self._check_fitted()
         if self.kind == "single":
             sites, none = self.energies_[self._n_contacts(structure)] * structure.observed[:, None], np.empty(0, int)
             return Terms(sites, np.zeros((1, UNKNOWN + 1, UNKNOWN + 1), np.float32), none, none, none)

@@ -37,6 +37,7 @@ class TemplateRegressor(DistributionRegressor):
 
     Attributes
     ----------
+    library_ : list of Protein
     threader_ : Threader
         Fitted on the library.
 
@@ -55,6 +56,13 @@ class TemplateRegressor(DistributionRegressor):
         self.n_templates = n_templates
         self.n_jobs = n_jobs
 
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters. A threader's own, such as ``threader__gap_open``, work with a method's name too."""
+        threader = parameters.get("threader", self.threader)
+        if isinstance(threader, str) and any(name.startswith("threader__") for name in parameters):
+            parameters["threader"] = Threader(threader)
+        return super().set_params(**parameters)
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Take a library of templates.
 
@@ -71,7 +79,7 @@ class TemplateRegressor(DistributionRegressor):
             library = list(map(as_template, library, as_targets(y, library)))
         require_structures(library)
         threader = Threader(self.threader) if isinstance(self.threader, str) else clone(self.threader)
-        self.threader_ = threader.fit(library)
+        self.threader_, self.library_ = threader.fit(library), library
         self._forget_derived()
         return self
 

@@ -1,5 +1,6 @@
 """The estimator behind every threading method."""
 
+import warnings
 from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
@@ -9,7 +10,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_scalar
-from sklearn.utils.validation import check_is_fitted
 
 from skaspf.core.estimator import ProteinEstimator
 from skaspf.core.protein import Protein
@@ -37,13 +37,16 @@ METHODS: dict[str, type[Search]] = {
     "embedding": EmbeddingSearch,
 }
 MAX_LIBRARY = 50_000_000
-"""The most residues in a library, which then takes about 20 GB."""
+"""The most residues in a library, which then takes about 23 GB."""
 
 
 def excluded_ids(exclude: Iterable[str | Protein] | str | Protein) -> set[str]:
     """Return the ids of one or several templates, given as ids or as proteins."""
     names = [exclude] if isinstance(exclude, str | Protein) else exclude
-    return {name.id if isinstance(name, Protein) else name for name in names}
+    ids = {name.id if isinstance(name, Protein) else name for name in names}
+    if not all(isinstance(name, str) for name in ids):
+        raise TypeError("exclude takes the ids of templates, or the proteins themselves, not their positions")
+    return ids
 
 
 @public("skaspf.templates")
@@ -210,13 +213,17 @@ class Threader(ProteinEstimator):
         n_hits : int, default=10
             The most hits to return, significant or not.
         exclude : iterable of str, optional
-            The ids of templates to leave out. Ids that are not in the library are ignored.
+            The ids of templates to leave out. One that is not in the library gives a warning.
         """
-        check_is_fitted(self)
+        self._check_fitted()
         check_scalar(n_hits, "n_hits", Integral, min_val=1)
         protein, search = as_protein(query), self._search
         allowed = np.ones(len(self.library_), bool)
-        allowed[[index for name in excluded_ids(exclude) for index in self._indices.get(name, ())]] = False
+        ids = excluded_ids(exclude)
+        if unknown := ids - self._indices.keys():
+            problem = f"{min(unknown)!r} cannot be excluded; the library's ids are like {self.library_[0].id!r}"
+            warnings.warn(problem, stacklevel=2)
+        allowed[[index for name in ids for index in self._indices.get(name, ())]] = False
         scan = search.scan(protein)
         ranking = np.argsort(-scan.z_scores, kind="stable")
         ranking = ranking[allowed[ranking]]

@@ -252,4 +252,4 @@ def test_the_default_model_is_the_pretrained_one_with_any_library(folder):
     (helped,) = rows(run("predict", query, "--library", library, "--set", "cache=false").stdout)
     expected = shipped.fit(read_proteins(library)).predict([query])[0]
     np.testing.assert_allclose(np.load(helped["files"]), expected, atol=1e-3)
-    assert "from the sequence alone" in run("evaluate", library, "--method", "distogram").stdout
+    assert "with no library" in run("evaluate", library, "--method", "distogram").stdout

@@ -25,7 +25,7 @@ def test_every_good_record_gets_its_own_model(sample, tmp_path, format):
     assert result.exit_code == 1
     assert "DNA" in result.stderr
     header, *rows = (line.split("\t") for line in result.stdout.splitlines())
-    assert header == ["id", "length", "confidence", "file"]
+    assert header == ["id", "length", "confidence", "files"]
     assert sorted(path.name for path in (tmp_path / "models").iterdir()) == [f"x.{format}", f"x_2.{format}"]
     models = [read_protein(row[3]) for row in rows]
     assert [model.sequence for model in models] == ["MKTAYIAKQRQISF", "GSHMWELKKV"]

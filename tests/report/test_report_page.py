@@ -61,7 +61,7 @@ def estimator(sample):
 
 @pytest.fixture(scope="module")
 def page(query, estimator, tmp_path_factory):
-    write_report(path := tmp_path_factory.mktemp("report") / "page.html", query, estimator, truth=query)
+    write_report(query, estimator, path := tmp_path_factory.mktemp("report") / "page.html", truth=query)
     return path.read_text("utf-8")
 
 
@@ -115,7 +115,7 @@ def test_a_good_prediction_is_called_good_and_scores_well(page):
 
 def test_a_guess_is_called_a_guess_and_has_no_scores_without_a_truth(sample, tmp_path):
     refiner = DistanceMapRefiner(DistanceMapRegressor(), n_starts=1).fit(sample[7:])
-    write_report(tmp_path / "page.html", sample[0], refiner)
+    write_report(sample[0], refiner, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "Very low confidence" in page
     assert "No template was used" in page
@@ -125,20 +125,20 @@ def test_a_guess_is_called_a_guess_and_has_no_scores_without_a_truth(sample, tmp
 
 def test_the_truth_is_matched_by_alignment(query, estimator, page, tmp_path):
     shortened = Protein("shortened", query.sequence[8:], query.coordinates[8:])
-    write_report(tmp_path / "page.html", query.sequence, estimator, truth=shortened)
+    write_report(query.sequence, estimator, tmp_path / "page.html", truth=shortened)
     scores = scores_of((tmp_path / "page.html").read_text("utf-8"))
     assert scores["TM-score"] == pytest.approx(scores_of(page)["TM-score"], abs=0.05)
 
 
 def test_another_protein_is_no_truth(sample, query, estimator, tmp_path):
     with pytest.raises(ValueError, match="not the protein that was predicted"):
-        write_report(tmp_path / "page.html", query, estimator, truth=sample[6])
+        write_report(query, estimator, tmp_path / "page.html", truth=sample[6])
     assert not list(tmp_path.iterdir())
 
 
 def test_a_long_chain_is_pooled(query, estimator, page, tmp_path, monkeypatch):
     monkeypatch.setattr(_page, "_MAX_CELLS", 50)
-    write_report(tmp_path / "page.html", query, estimator)
+    write_report(query, estimator, tmp_path / "page.html")
     data = data_of((tmp_path / "page.html").read_text("utf-8"))
     assert data["block"] == 3
     assert len(data["distances"]) < len(data_of(page)["distances"]) / 8

@@ -43,7 +43,7 @@ def test_a_library_of_five_finds_a_relative_in_register(threader, five):
 def test_exclude_and_n_hits(threader, five):
     query = five[0].sequence
     assert len(threader.search(query, n_hits=2)) == 2
-    for exclude in (five[0].id, [five[0].id, "absent"], [five[0]]):
+    for exclude in (five[0].id, [five[0].id], [five[0]]):
         assert {hit.template for hit in threader.search(query, exclude=exclude)} == set(five[1:])
     assert threader.search(query, exclude=five) == []
 

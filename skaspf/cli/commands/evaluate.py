@@ -8,7 +8,7 @@ from typer import Option
 from skaspf.cli import console
 from skaspf.cli.batch import Batch
 from skaspf.cli.inputs import check_output_file, read_structures
-from skaspf.cli.models import choose_model, new_estimator
+from skaspf.cli.models import choose_model, new_estimator, without_wrappers
 from skaspf.cli.options import (
     Chain,
     Cutoff,
@@ -42,7 +42,7 @@ def evaluate(
         Path | None, Option("--output", "-o", metavar="FILE", help="Write each chain's scores here, as TSV.")
     ] = None,
     identity: Annotated[
-        float, Option(metavar="SHARE", min=0, max=1, help="Chains this identical are relatives.")
+        float, Option(metavar="SHARE", help="Chains this identical, above 0 and up to 1, are relatives.")
     ] = 0.3,
     keep_relatives: Annotated[
         bool, Option("--keep-relatives", help="Hold out only identical chains, which inflates the scores.")
@@ -64,7 +64,6 @@ def evaluate(
     import numpy as np
 
     from skaspf.cli.held_out import Trial, library_of
-    from skaspf.metrics._scorer import unwrap
     from skaspf.model_selection import homology_groups
 
     if not cutoff > 0:
@@ -75,7 +74,7 @@ def evaluate(
     with Batch() as batch:
         if model or library or method == MapMethod.distogram:
             estimator = choose_model(model, library, batch, method=method, settings=settings, jobs=jobs)
-            estimator, proteins = unwrap(estimator, read_structures(structures, batch, chain=chain))
+            estimator, proteins = without_wrappers(estimator, read_structures(structures, batch, chain=chain))
             proteins, known = list(proteins), library_of(estimator)
         else:
             estimator = new_estimator(method or MapMethod.fragments, settings, jobs)

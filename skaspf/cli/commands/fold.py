@@ -10,7 +10,7 @@ from typer import Option
 
 from skaspf.cli import console
 from skaspf.cli.batch import Batch
-from skaspf.cli.inputs import iter_queries
+from skaspf.cli.inputs import check_output_folder, iter_queries
 from skaspf.cli.models import choose_model
 from skaspf.cli.options import Chain, Jobs, Library, Method, Model, OutputFolder, Queries, Settings
 
@@ -67,7 +67,7 @@ def fold(
         Path | None, Option(metavar="FILE", help="Fold these distances, from any program, instead of predicting them.")
     ] = None,
     format: Annotated[ModelFormat, Option(case_sensitive=False, help="PDB or mmCIF.")] = ModelFormat.pdb,
-    starts: Annotated[int | None, Option(metavar="N", min=1, help="How many starting shapes to try.")] = None,
+    starts: Annotated[int | None, Option(metavar="N", min=1, help="Starting shapes to try; 3 by default.")] = None,
     chain: Chain = None,
     jobs: Jobs = -1,
 ) -> None:
@@ -77,12 +77,12 @@ def fold(
     (expected lDDT, 0 to 100) in the B-factor column. Models are written as they come, and listed on standard output.
     """
     from skaspf.io import OutputNames, table_text, write_protein
+    from skaspf.io._coordinates import is_own_model
     from skaspf.model_selection import map_batches
 
     if prediction and (model or method or library or settings):
         raise ValueError("--prediction holds the distances already; give it without a model, method or library")
-    if output.exists() and not output.is_dir():
-        raise ValueError(f"{output} is a file; give --output a folder, which gets a model for each protein")
+    check_output_folder(output)
     options = {"n_starts": starts} if starts else {}
 
     with Batch() as batch:
@@ -97,12 +97,14 @@ def fold(
         else:
             raise ValueError("--prediction is for one protein; give only its sequence")
 
-        names, header = OutputNames(output), "id\tlength\tconfidence\tfile\n"
+        names, header = OutputNames(output), "id\tlength\tconfidence\tfiles\n"
         for name, built in console.progress(map_batches(_build_or_blame, options, evidence, n_jobs=jobs), "Folding"):
             with batch.item(name):
                 if isinstance(built, Exception):
                     raise built
-                write_protein(built, path := names(name, f".{format}"))
+                if (path := names(name, f".{format}")).exists() and not is_own_model(path):
+                    raise ValueError(f"{path} is a structure that skaspf did not build; give another --output")
+                write_protein(built, path)
                 cells = name, len(built), f"{built.confidence.mean():.2f}", path
                 print(header + "\t".join(table_text(str(cell)) for cell in cells), flush=True)
                 header = ""

@@ -8,9 +8,20 @@ from typer import Option
 
 from skaspf.cli import console
 from skaspf.cli.batch import Batch
-from skaspf.cli.inputs import iter_queries, read_structures
+from skaspf.cli.inputs import check_output_folder, iter_queries, read_structures
 from skaspf.cli.models import choose_model
-from skaspf.cli.options import Chain, Jobs, Library, Method, Model, OutputFolder, Queries, Scheduler, Settings
+from skaspf.cli.options import (
+    Chain,
+    Jobs,
+    Library,
+    Method,
+    Model,
+    OutputFolder,
+    Queries,
+    Scheduler,
+    Settings,
+    format_names,
+)
 
 
 def predict(
@@ -45,16 +56,15 @@ def predict(
 
     from skaspf.cli.predictions import save_picture, stream_results, true_structure
     from skaspf.io import PREDICTION_FORMATS, OutputNames, table_text, write_prediction
-    from skaspf.metrics._scorer import unwrap
+    from skaspf.metrics import unwrap
     from skaspf.model_selection import on_cluster
 
-    formats = list(dict.fromkeys(name.strip().lower() for name in ",".join(formats or ["npy"]).split(",")))
-    if unknown := [name for name in formats if name not in PREDICTION_FORMATS]:
-        raise ValueError(f"{unknown[0]!r} is no format; choose from {', '.join(PREDICTION_FORMATS)}")
+    formats = format_names(formats or ["npy"], PREDICTION_FORMATS)
+    if top and set(formats) <= {"npy", "npz", "ccmpred"}:
+        raise ValueError("--top is for the formats that list pairs; add --format rr, rr2, psicov or tsv")
     if truth and not (plot or report):
         raise ValueError("--truth is for --plot and --report; add one, or use skaspf score for the figures alone")
-    if output.exists() and not output.is_dir():
-        raise ValueError(f"{output} is a file; give --output a folder, which gets files for each protein")
+    check_output_folder(output)
 
     with Batch() as batch:
         queries = iter_queries(inputs, batch, chain=chain)
@@ -90,7 +100,7 @@ def predict(
                         from skaspf.report import write_report
 
                         paths.append(f"{stem}.html")
-                        write_report(paths[-1], protein, unwrap(estimator, [protein])[0], truth=known)
+                        write_report(protein, unwrap(estimator, [protein])[0], paths[-1], truth=known)
                     cells = protein.id, len(protein), "" if confidence is None else f"{confidence:.2f}", " ".join(paths)
                     print("id\tlength\tconfidence\tfiles\n" * (k == 0), end="")
                     print(*(table_text(str(cell)) for cell in cells), sep="\t", flush=True)

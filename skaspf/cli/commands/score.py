@@ -19,11 +19,10 @@ _LISTS = {"L/5": 5, "L/2": 2, "L": 1}
 def _read(path: Path, sequence: str | None) -> "Prediction":
     """Read a prediction with its sequence: the one given, its own, or that of a FASTA file of its name beside it."""
     from skaspf.io import read_prediction
-    from skaspf.io._any import load_protein
     from skaspf.io._files import SEQUENCE_SUFFIX, split_name
 
     if sequence is not None:
-        return read_prediction(path, load_protein(sequence))
+        return read_prediction(path, sequence)
     prediction = read_prediction(path)
     if prediction.sequence is None:
         for other in sorted(path.parent.iterdir()):
@@ -90,6 +89,19 @@ def _map_measures(true: Any, prediction: "Prediction", cutoff: float, min_separa
     return {name: value for name, value in scores.items() if np.isfinite(value)}
 
 
+def _model_measures(path: Path, reference: "Protein") -> dict[str, float]:
+    """Return the measures that need coordinates, if the prediction is a 3D model."""
+    from skaspf.io import read_protein
+    from skaspf.io._files import STRUCTURE_SUFFIX, split_name
+
+    if not STRUCTURE_SUFFIX.fullmatch(split_name(path)[1]):
+        return {}
+    from skaspf.geometry import ca_rmsd, tm_score
+
+    model = read_protein(path)
+    return {"tm_score": tm_score(model, reference), "ca_rmsd": ca_rmsd(model, reference)}
+
+
 def score(
     prediction: Annotated[
         Path, Argument(metavar="PREDICTION", help="CASP RR, PSICOV, CCMpred, TSV, npz, npy, or a 3D model.")
@@ -115,12 +127,14 @@ def score(
     reference = _reference(predicted, structure, chain)
     true, matched = reference.distance_map(), int(reference.observed.sum())
     lists = _top_lists(true, predicted.contact_scores(), cutoff)
-    measures = _map_measures(true, predicted, cutoff, min_separation)
+    measures = _map_measures(true, predicted, cutoff, min_separation) | _model_measures(prediction, reference)
+    kind = "contact scores" if predicted.distances is None and predicted.distogram is None else "distances"
     if as_json:
         summary = {"prediction": predicted.id, "structure": reference.id, "length": len(true), "matched": matched}
-        console.say(json.dumps(summary | {"top": lists} | measures, indent=2))
+        console.say(json.dumps(summary | {"read_as": kind, "top": lists} | measures, indent=2))
         return
-    console.say(f"{predicted.id} against {reference.id}: {matched} of {len(true)} residues have coordinates\n")
+    console.say(f"{predicted.id} against {reference.id}: {matched} of {len(true)} residues have coordinates")
+    console.say(f"The prediction is read as {kind}.\n")
     rows = [(row["range"], row["top"], row["pairs"], f"{row['true']:g}", row["precision"]) for row in lists]
     console.table(["range", "top", "pairs", "true contacts", "precision"], rows)
     if measures:

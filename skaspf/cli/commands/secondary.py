@@ -13,9 +13,9 @@ from typer import Argument, Option
 
 from skaspf.cli import console
 from skaspf.cli.batch import Batch
-from skaspf.cli.inputs import iter_queries, read_structures
+from skaspf.cli.inputs import check_output_folder, iter_queries, read_structures
 from skaspf.cli.models import configure
-from skaspf.cli.options import Chain, Jobs, Library, Model, Settings
+from skaspf.cli.options import Chain, Jobs, Library, Model, Settings, format_names
 
 if TYPE_CHECKING:
     import numpy as np
@@ -32,11 +32,11 @@ _CLASSIFIERS = {
     "language-model": "LanguageModelClassifier",
 }
 _FOR_A_LIBRARY: dict[str, dict[str, Any]] = {"chou-fasman": {"init": None}, "language-model": {"init": "pretrained"}}
+_FORMATS = ("ss2", "fasta", "png")
 _SEARCHED_AT_ONCE = 256  # queries that share one pass over the database
 
 StateMethod = StrEnum("StateMethod", {name: name for name in _CLASSIFIERS})  # type: ignore[misc]
 Reduction = StrEnum("Reduction", "dssp stride define jpred none")
-Format = StrEnum("Format", "ss2 fasta png")
 
 
 def secondary(
@@ -48,7 +48,7 @@ def secondary(
         Path | None, Option("--output", "-o", metavar="FOLDER", help="Write files here, besides printing the states.")
     ] = None,
     formats: Annotated[
-        list[Format] | None, Option("--format", help="The files to write; ss2 and fasta by default. Can be repeated.")
+        list[str] | None, Option("--format", metavar="NAMES", help="ss2 and fasta (the default), png; or several.")
     ] = None,
     method: Annotated[
         StateMethod | None,
@@ -66,6 +66,7 @@ def secondary(
     query: Annotated[
         str | None, Option(metavar="NAME", help="The row of an alignment to predict, or its sequence.")
     ] = None,
+    plot: Annotated[bool, Option("--plot", help="Draw the states as PNG too.")] = False,
     predict: Annotated[bool, Option("--predict", help="Predict for structures too, and score that.")] = False,
     reduction: Annotated[
         Reduction | None, Option(help="How eight states become three: dssp by default, and none keeps eight.")
@@ -76,10 +77,14 @@ def secondary(
     """Assign secondary structure to structures, or predict it for sequences and alignments."""
     from skaspf.io import OutputNames
 
-    if formats and output is None:
-        raise ValueError("--format chooses the files to write; name their folder with --output")
+    if output:
+        check_output_folder(output)
+    elif formats or plot:
+        raise ValueError("--format and --plot choose the files to write; name their folder with --output")
     if model and (method or library or settings or reduction):
         raise ValueError("a saved --model has its own method, library, settings and reduction; give it without those")
+    wanted = format_names(formats or ["ss2", "fasta"], _FORMATS) + ["png"] * plot
+    warn = cache(console.warn)
     predict = predict or any((method, model, library, settings, database))
     names = None if output is None else OutputNames(output)
     reduced_by = None if reduction == Reduction.none else str(reduction or "dssp")
@@ -92,8 +97,10 @@ def secondary(
             classifier = chosen() if predict or protein.coordinates is None else None
             with batch.item(protein.id):
                 result = _Result.of(protein, classifier, reduced_by)
+                if (library or model) and result.observed:
+                    warn("nothing is held out here: Q3 is too high for a chain that was trained on, or its relative")
                 if names:
-                    result.write(names, formats or [Format.ss2, Format.fasta])
+                    result.write(names, wanted)
                 console.say(f">{result.header}\n{result.states}")
 
 
@@ -128,11 +135,10 @@ def _prepare(
 
 def _load(path: Path) -> Any:
     from skaspf.io import load_model
+    from skaspf.metrics._scorer import wrapped_steps
 
     model = load_model(path)
-    last = model
-    while inner := getattr(last, "best_estimator_", None) or getattr(last, "steps", [(None, None)])[-1][1]:
-        last = inner
+    last = wrapped_steps(model)[-1]
     if not hasattr(last, "predict_chain"):
         raise ValueError(f"{path} holds a {type(last).__name__}; give a saved classifier of skaspf.secondary")
     return model
@@ -178,7 +184,7 @@ class _Result:
 
     @classmethod
     def of(cls, protein: "Protein", model: Any, reduction: str | None) -> "_Result":
-        from skaspf.metrics._scorer import unwrap
+        from skaspf.metrics import unwrap
         from skaspf.secondary._assign import assign_with_source
 
         if model is None:
@@ -203,17 +209,17 @@ class _Result:
             text += f", Q{3 if self.reduction else 8} {share:.1%}"
         return text
 
-    def write(self, names: "OutputNames", formats: list[Format]) -> None:
+    def write(self, names: "OutputNames", formats: list[str]) -> None:
         from skaspf.core.states import reduce_probabilities, reduce_states
         from skaspf.io import atomic_write, write_fasta, write_ss2
 
         stem = names.folder / names.stem(self.protein.id)
-        if Format.fasta in formats:
+        if "fasta" in formats:
             write_fasta([(self.header, self.states)], f"{stem}.states.fasta")  # never the name of an input
-        if Format.ss2 in formats:
+        if "ss2" in formats:
             scores = None if self.probabilities is None else reduce_probabilities(self.probabilities)
             write_ss2(self.protein.sequence, reduce_states(self.states), scores, f"{stem}.ss2")
-        if Format.png in formats:
+        if "png" in formats:
             from matplotlib.figure import Figure
 
             from skaspf.plotting import SecondaryStructureDisplay

@@ -9,8 +9,8 @@ from typer import Option
 
 from skaspf.cli import console
 from skaspf.cli.batch import Batch
-from skaspf.cli.inputs import iter_queries, read_structures
-from skaspf.cli.models import configure
+from skaspf.cli.inputs import check_output_folder, iter_queries, read_structures
+from skaspf.cli.models import configure, innermost
 from skaspf.cli.options import Chain, Jobs, Library, Model, Queries, Settings
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def _threader(
     if model is not None:
         if library or method or settings:
             raise ValueError("a saved --model has its own method, library and settings; give it without those options")
-        saved = load_model(model)
+        saved = innermost(load_model(model))
         if not isinstance(threader := getattr(saved, "threader_", saved), Threader):
             raise ValueError(f"{model} holds no templates; make one with skaspf train --method templates")
         return threader
@@ -121,13 +121,17 @@ def thread(
 
     from skaspf.io import OutputNames
 
+    if models > 1 and not output:
+        raise ValueError("--models are written as files; name their folder with --output")
+    if output:
+        check_output_folder(output)
     with Batch() as batch:
         threader = _threader(model, library, method, settings, batch)
         names = OutputNames(output) if output else None
 
         def search(query: "Protein") -> "tuple[Protein, list[Hit] | Exception]":
             try:
-                return query, threader.search(query, hits)
+                return query, threader.search(query, max(hits, models))
             except (ValueError, MemoryError) as error:
                 return query, error
 
