@@ -71,7 +71,7 @@ def decompose(n_vertices: int, edges: Sequence[tuple[int, int]]) -> list[tuple[t
     graph.add_edges_from(edges)
     _, tree = treewidth_min_degree(graph)
     root = next(iter(tree))
-    parents = {root: root} | dict(nx.bfs_predecessors(tree, root))
+    parents = {root: root} | {child: parent for parent, child in nx.bfs_edges(tree, root)}
     index = {bag: k for k, bag in enumerate(parents)}
     return [(tuple(sorted(bag)), index[parent]) for bag, parent in parents.items()]
 
