@@ -3,6 +3,7 @@
 ``python threading_speed.py [METHOD...]``. About two minutes for all.
 """
 
+import pickle
 import sys
 import time
 
@@ -32,12 +33,15 @@ def main(methods):
     library = [domain.protein for domain in scop_domains()]
     queries = [protein.sequence for protein in library if len(protein) == LENGTH][:8]
 
-    print_row(f"A query of {LENGTH} residues", "fit, s", "search, s")
+    print_row(f"A query of {LENGTH} residues", "fit, s", "search, s", "load, s")
     print_row("phmmer (filtered)", "", f"{median_seconds(phmmer_evalues, queries):.3f}")
     for method in methods:
         start = time.perf_counter()
         threader = Threader(method).fit(library)
-        print_row(method, f"{time.perf_counter() - start:.1f}", f"{median_seconds(threader.search, queries):.3f}")
+        fitting, searching = time.perf_counter() - start, median_seconds(threader.search, queries)
+        saved, start = pickle.dumps(threader), time.perf_counter()
+        pickle.loads(saved).search(queries[0])  # loading counts until the first answer
+        print_row(method, f"{fitting:.1f}", f"{searching:.3f}", f"{time.perf_counter() - start:.1f}")
 
     targets = [protein.sequence for protein in library[::8]]
     blosum = substitution_matrices.load("BLOSUM62")

@@ -22,7 +22,7 @@ _DILATIONS = (1, 2, 4, 1, 3)
 _DEPTH = 12
 _TEMPLATES_BEFORE, _SHAPES_BEFORE = (0, 5), (7, 10)  # these blocks
 _MAX_OFFSET, _MAX_REMOTENESS = 32, 256
-_PAIRS_IN_A_BAND = 30_000
+_PAIRS_IN_A_BAND, _ROWS_WITH_TEMPLATES = 30_000, 12
 
 Bands = list[Tensor]
 """The L × L × channels features of pairs, cut into bands of rows. One stays in the processor's cache; all would not."""
@@ -90,13 +90,21 @@ class TemplateInput(nn.Module):
     def forward(self, bands: Bands, points: Tensor, features: Tensor) -> Bands:
         """Add K templates: their aligned Cβ atoms, K × L × 3 with NaN for gaps, and K × L × features."""
         quality = self.quality(features.mT).mT.contiguous()
-        rows = zip(bands, _cut(points, bands, 1), _cut(quality, bands, 1), strict=True)
-        return [self._add(*row, points, quality) for row in rows]
 
-    def _add(self, pairs: Tensor, row_points: Tensor, row_quality: Tensor, points: Tensor, quality: Tensor) -> Tensor:
-        distances = torch.cdist(row_points, points, compute_mode="donot_use_mm_for_euclid_dist")
+        def add(band: Tensor, rows: Tensor) -> Tensor:
+            # Every template takes as much memory as the pairs, so a band is cut up further.
+            parts = zip(band.split(_ROWS_WITH_TEMPLATES), rows.split(_ROWS_WITH_TEMPLATES), strict=True)
+            return torch.cat([self._add(*part, points, quality) for part in parts])
+
+        return list(map(add, bands, _cut(torch.arange(points.shape[1], device=points.device), bands)))
+
+    def _add(self, pairs: Tensor, rows: Tensor, points: Tensor, quality: Tensor) -> Tensor:
+        counts = ~points[:, rows, 0].isnan().all(1)  # the others add nothing to these rows
+        counts[0] = True
+        points, quality = points[counts], quality[counts]
+        distances = torch.cdist(points[:, rows], points, compute_mode="donot_use_mm_for_euclid_dist")
         covered, bumps = (~distances.isnan()).to(pairs.dtype)[..., None], distance_bumps(distances, 16, pairs.dtype)
-        context = row_quality[:, :, None] + quality[:, None] + self.expected(_norm(pairs))
+        context = quality[:, rows, None] + quality[:, None] + self.expected(_norm(pairs))
         hidden = F.silu(self.distance(bumps) + context)
         trust = self.trust(hidden).float().clamp(max=15).exp() * covered
         shares = (trust / (1 + trust.sum(0))).to(pairs.dtype)
@@ -132,6 +140,7 @@ class Block(nn.Module):
         # Channels come first here, so that the sums over a third residue are plain matrix products.
         sides = [F.glu(self.sides.weight @ _norm(x).flatten(0, 1).T, dim=0).unflatten(1, x.shape[:2]) for x in bands]
         a, b, c, d = (torch.cat(parts, dim=1) for parts in zip(*(side.chunk(4) for side in sides), strict=True))
+        del sides
         thirds = zip(bands, _cut(a @ b.mT, bands, 1), _cut(c.mT @ d, bands, 1), strict=True)
         return [band + self.third(_norm(torch.cat(both).permute(1, 2, 0))) for band, *both in thirds]
 
