@@ -56,6 +56,8 @@ def test_an_id_that_excludes_nothing_gives_a_warning(model, sample):
 def test_a_pir_title_is_no_sequence():
     Path("q.pir").write_text(f">P1;toxin\nalpha toxin\n{SEQUENCE}*\n")
     assert read_sequences("q.pir")[0].sequence == SEQUENCE
+    Path("q.pir").write_text(f">P1;toxin\n{2 * SEQUENCE}\n{SEQUENCE}*\n")
+    assert read_sequences("q.pir")[0].sequence == 3 * SEQUENCE
 
 
 def test_equally_long_lines_without_a_header_are_ambiguous():

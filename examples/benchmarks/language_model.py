@@ -29,13 +29,14 @@ def maps(sets):
     """Score the maps with each library and with none, and check how well the model knows its own errors."""
     splits = ("train",) if "validation" in sets else ("train", "validation", "test")
     helped = DistogramRegressor.pretrained().fit([d.protein for d in scop_domains() if d.split in splits])
+    known = {template.id for template in helped.library_}
     remember_scan(helped.threader_)
     models = {"none": DistogramRegressor.pretrained()} | dict.fromkeys(RULES, helped)
     sureness = {rule: [] for rule in models}
     for name, proteins in sets.items():
         results, rows = {rule: [] for rule in models}, []
         for protein, (rule, model) in product(proteins, models.items()):  # in this order, a chain is read once
-            ids = excluded(protein.sequence, rule) if rule in RULES else ()
+            ids = excluded(protein.sequence, rule) & known if rule in RULES else ()
             methods = model.predict, model.predict_contacts, model.predict_confidence
             results[rule].append([method(protein.sequence, exclude=ids)[0] for method in methods])
         for rule, found in results.items():

@@ -12,7 +12,7 @@ from skaspf.cli.models import innermost
 from skaspf.core.samples import batches
 from skaspf.fragments._held_out import can_hold_out
 from skaspf.metrics import contact_counts, map_scores
-from skaspf.metrics._maps import contact_probabilities
+from skaspf.metrics._maps import maps_and_contacts
 from skaspf.model_selection import leave_one_out_predict, map_batches, on_cluster
 
 MAP_MEASURES = ("top_l_long", "lddt", "mae")
@@ -46,6 +46,8 @@ class Trial:
         leaky = np.intersect1d(self.groups, self.library_groups)
         if len(leaky) and len(set(self.library_groups)) == 1:
             raise ValueError("all the chains to learn from are relatives, so holding them out leaves none; add others")
+        if len(leaky) and not all(chain.observed.any() for chain in self.library):
+            raise ValueError("the model learned from maps, so relatives cannot be held out; test it on other chains")
         if folds is None and self.library is self.proteins and can_hold_out(self.estimator):
             with on_cluster(scheduler, self.proteins), console.working(f"Holding out {len(leaky):,} groups"):
                 maps = leave_one_out_predict(self.estimator, self.proteins, self.groups, n_jobs=jobs)
@@ -72,8 +74,8 @@ class Trial:
             estimator = clone(estimator).fit([self.library[k] for k in kept])
         rows: list[list[float]] = []
         for part in batches(self.proteins[k] for k in indices):
-            maps, contacts = estimator.predict(part), contact_probabilities(estimator, part, self.cutoff)
-            rows += map(self._score, part, maps, [None] * len(part) if contacts is None else contacts)
+            maps, contacts = maps_and_contacts(estimator, part, self.cutoff)
+            rows += map(self._score, part, maps, contacts or [None] * len(part))
         return rows
 
     def _score(self, protein: Protein, distances: Any, contacts: Any = None) -> list[float]:

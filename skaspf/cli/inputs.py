@@ -23,7 +23,7 @@ def read_structures(paths: list[Path], batch: Batch, *, chain: str | None = None
     Our own models are no evidence, so those that merely lie in a folder are passed over.
     """
     from skaspf.io import find_structures, read_proteins
-    from skaspf.io._coordinates import is_own_model
+    from skaspf.io._writing import is_own_model
 
     found, named = find_structures(paths), {path.expanduser() for path in paths}
     files = [file for file in found if file in named or not is_own_model(file)]

@@ -26,7 +26,7 @@ def configure(estimator: Any, settings: list[str] | None = None, jobs: int | Non
     parameters = {name: jobs for name in known if name.rpartition("__")[2] == "n_jobs" and jobs is not None}
     for setting in settings or ():
         name, equals, text = (part.strip() for part in setting.partition("="))
-        if not equals or name.partition("__")[0] not in known:
+        if not equals or not (name in known or ("threader" in known and name.startswith("threader__"))):
             raise ValueError(f"--set takes NAME=VALUE with one of the names {', '.join(known)}, not {setting!r}")
         parameters[name] = _parse_value(name, text)
     return estimator.set_params(**parameters)

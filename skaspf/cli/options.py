@@ -19,7 +19,7 @@ def _limit_threads(jobs: int | None) -> int | None:
     if jobs == 0:
         raise BadParameter("give a number of cores, or -1 for all")
     if jobs and jobs > 0:  # PyTorch and NumPy are not loaded yet, and read this when they are
-        os.environ["OMP_NUM_THREADS"] = str(jobs)
+        os.environ.setdefault("OMP_NUM_THREADS", str(jobs))
     return jobs
 
 

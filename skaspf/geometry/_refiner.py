@@ -10,7 +10,6 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from skaspf.core.contacts import CUTOFF
 from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.samples import as_proteins, object_array
 from skaspf.core.saving import public
@@ -109,10 +108,10 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
         return object_array(model.distance_map() for model in self.predict_models(X))
 
     @available_if(_inner_has("predict_contacts"))
-    def predict_contacts(self, X: Any, cutoff: float = CUTOFF) -> np.ndarray:
+    def predict_contacts(self, X: Any) -> np.ndarray:
         """Return the estimator's own L × L contact probabilities, which one model could only blunt."""
         estimator, X = self._inner(X)
-        return estimator.predict_contacts(X) if cutoff == CUTOFF else estimator.predict_contacts(X, cutoff=cutoff)
+        return estimator.predict_contacts(X)
 
     @available_if(_inner_has("predict_confidence"))
     def predict_confidence(self, X: Any) -> np.ndarray:

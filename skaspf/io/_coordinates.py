@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -12,9 +11,8 @@ from skaspf.io._errors import ReadError, StrPath
 from skaspf.io._files import not_text, open_binary, split_name
 from skaspf.io._residues import OTHER, UNLISTED, Atoms, Header, Residues, gather_residues, one_letter
 
-MODEL_TITLE = "SKASPF MODEL, WITH CONFIDENCE X 100 AS B-FACTOR"
-_TITLE_REACH = 16_000  # bytes; in mmCIF the title follows the sequence
-_PREDICTED_TITLES = ("ALPHAFOLD MONOMER", "ESMFOLD", MODEL_TITLE)
+CONFIDENCE_TITLE = "CONFIDENCE X 100 AS B-FACTOR"
+_PREDICTED_TITLES = ("ALPHAFOLD MONOMER", "ESMFOLD")
 
 # Columns that some programs leave out. We do not need them, but gemmi reads no atoms without them.
 _DISPENSABLE = {
@@ -114,7 +112,8 @@ def _header(structure: Any, is_mmcif: bool) -> Header:
             if len(chain) and chain[0].entity_id in sequences:
                 header.sequences.setdefault(chain.name, sequences[chain[0].entity_id])
     info = structure.info
-    header.has_confidence = "_struct.title" in info and info["_struct.title"].upper().startswith(_PREDICTED_TITLES)
+    title = info["_struct.title"].upper() if "_struct.title" in info else ""  # noqa: SIM401 - no dict
+    header.has_confidence = title.startswith(_PREDICTED_TITLES) or title.endswith(CONFIDENCE_TITLE)
     return header
 
 
@@ -200,10 +199,3 @@ def biopython_residues(chains: Iterable[Any]) -> tuple[Residues, Header]:
     ]
     table = np.array(rows, "S8,S8,S8,i4,i1,i1,?,(3,)f8,f4,f4")
     return gather_residues(Atoms._make(table[name].copy() for name in table.dtype.names or ()), header)[0], header
-
-
-def is_own_model(path: StrPath) -> bool:
-    """Tell whether a file is a model that skaspf built. One that cannot be read is not."""
-    with suppress(OSError, ValueError), open_binary(path) as stream:
-        return MODEL_TITLE.encode() in stream.read(_TITLE_REACH)
-    return False

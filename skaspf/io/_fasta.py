@@ -9,11 +9,11 @@ from typing import Any
 from skaspf.core.alphabet import refuse_lookalikes
 from skaspf.core.protein import Protein
 from skaspf.io._errors import OnError, ReadError, StrPath, each_outcome, survivors
-from skaspf.io._files import SEQUENCE_SUFFIX, STATES_MARK, file_kind, find_files, numbered_lines, split_name
+from skaspf.io._files import SEQUENCE_SUFFIX, STATES_SUFFIX, file_kind, find_files, numbered_lines, split_name
 from skaspf.io._output import UniqueNames, atomic_write, one_line
 
 _POSITIONS = re.compile(r"^\d+\s|\s\d+$|^[\d\s]+$|^//$")  # as GenBank and UniProt pages number their lines
-_PIR_HEADER = re.compile("[PF]1;")
+_PIR_HEADER = re.compile("[PF]1;[^=]*$")
 
 
 @dataclass
@@ -52,9 +52,16 @@ def records(lines: Iterable[tuple[int, str]]) -> Iterator[Record]:
         yield record
 
 
+def _drop_pir_title(record: Record) -> None:
+    """In PIR format a title follows the header. A whole line of upper-case letters is no title, but residues."""
+    if _PIR_HEADER.match(record.name or "") and len(record.lines) > 1 and record.text.endswith("*"):
+        number, line = record.lines[0]
+        if number == record.line + 1 and not re.fullmatch("[A-Z]{50,}", line):
+            del record.lines[0]
+
+
 def _as_protein(record: Record, name: str, path: StrPath) -> Protein:
-    if _PIR_HEADER.match(record.name or "") and record.text.endswith("*") and len(record.lines) > 1:
-        record.lines = [(number, line) for number, line in record.lines if number > record.line + 1]  # the title
+    _drop_pir_title(record)
     if not record.lines:
         raise ReadError(path, f"{name} has no residues; add its sequence or remove its header", record.line)
     sequence = record.text.rstrip("*")
@@ -79,7 +86,7 @@ def _as_protein(record: Record, name: str, path: StrPath) -> Protein:
 
 def _read_file(path: StrPath, unique: UniqueNames) -> Iterator[Protein | ReadError]:
     stem = split_name(path)[0]
-    if stem.endswith(STATES_MARK):
+    if str(path).endswith(STATES_SUFFIX):
         raise ReadError(path, "it holds secondary structure, not sequences; give the sequences, or use read_fasta")
     found = records(numbered_lines(path))
     first = next(found, None)

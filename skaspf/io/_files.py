@@ -13,8 +13,8 @@ from skaspf.io._errors import ReadError, StrPath
 COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 STRUCTURE_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|pdbx)", re.IGNORECASE)
 SEQUENCE_SUFFIX = re.compile(r"\.(fasta|fas?|faa|fsa|seq|pep)", re.IGNORECASE)
-STATES_MARK = ".states"
-"""Ends the stem of the files in which ``skaspf secondary`` writes states."""
+STATES_SUFFIX = ".states.fasta"
+"""That of the files in which ``skaspf secondary`` writes states."""
 ALIGNMENT_TITLE = re.compile(
     r"#\s*STOCKHOLM|CLUSTAL|(?![>;#]).*multiple\ssequence\salignment|KALIGN\s\(", re.IGNORECASE
 )
@@ -42,7 +42,7 @@ def find_files(paths: StrPath | Iterable[StrPath], suffix: re.Pattern[str]) -> l
         for folder, subfolders, names in os.walk(path):
             subfolders[:] = [name for name in subfolders if not name.startswith(".")]
             wanted = (name for name in names if not name.startswith(".") and suffix.fullmatch(split_name(name)[1]))
-            found += [Path(folder, name) for name in wanted if not split_name(name)[0].endswith(STATES_MARK)]
+            found += [Path(folder, name) for name in wanted if not name.endswith(STATES_SUFFIX)]
         files += sorted(found) or [path]  # a folder with nothing to read fails in its turn, like any bad file
     if not files:
         raise ValueError("the list of files is empty; give at least one file or folder")

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from skaspf.core.contacts import CUTOFF, mostly_distances
+from skaspf.core.contacts import mostly_distances
 from skaspf.core.distogram import Distogram
 from skaspf.core.limits import check_length
 from skaspf.core.protein import Protein
@@ -30,11 +30,15 @@ def _from_matrix(values: np.ndarray) -> dict[str, Any]:
         halves = [half for half in (np.triu(values, 1), np.tril(values, -1).T) if np.nan_to_num(half).any()]
         mean = np.mean(halves, axis=0) if halves else np.zeros_like(values)
         values = mean + mean.T + np.diag(np.nan_to_num(values.diagonal()))
-    steps = values.diagonal(1)
-    step = np.median(steps[steps > 0]) if (steps > 0).any() else np.nan  # about 5.4 Å, and high if they are scores
-    if 0.3 < step < 0.8 and not (values < 0).any() and np.nanmedian(values) > 1.5 * step:
+    # Distances are short near the diagonal, where scores are high. Either may be left blank there.
+    diagonals = (values.diagonal(k) for k in range(1, len(values)))
+    nearest = next((each[each > 0] for each in diagonals if (each > 0).any()), None)
+    if nearest is None or (values < 0).any():
+        return {"contacts": values}
+    near, usual = nearest.mean(), np.median(values[values > 0])
+    if 0.3 < near < 0.8 and usual > 1.5 * near and values[values > 0].min() > 0.2:
         raise ValueError("its values look like distances in nanometres; multiply them by 10")
-    are_distances = mostly_distances(values) and not (values < 0).any() and not step > 4 * CUTOFF
+    are_distances = mostly_distances(values) and near < 2 * usual
     return {"distances" if are_distances else "contacts": values}
 
 

@@ -135,7 +135,7 @@ def pair_maps(table: Table, length: int | None, path: StrPath) -> dict[str, Any]
         maps = {"contacts": spread(values[:, 0]), "distogram": Distogram(spread(bins, beyond), CASP_EDGES)}
     elif values.shape[1] == 3 and values[:, 0].any() and (values[:, 1] != 8).any():  # the bounds of a distance
         maps = {"distances": spread(values[:, :2].mean(axis=1))}
-    elif values.shape[1] == 1 and (values >= 3).all():
+    elif values.shape[1] == 1 and table.sequence is None and (values >= 3).all():
         raise ReadError(path, "its third column could be distances or scores; head it 'i j distance' or 'i j contact'")
     else:
         maps = {"contacts": spread(values[:, -1])}

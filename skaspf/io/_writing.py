@@ -2,6 +2,8 @@
 
 import math
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -9,14 +11,16 @@ import numpy as np
 from skaspf.core.atoms import ATOMS
 from skaspf.core.protein import Protein
 from skaspf.core.samples import require_protein
-from skaspf.io._coordinates import MODEL_TITLE
+from skaspf.io._coordinates import CONFIDENCE_TITLE
 from skaspf.io._errors import StrPath
-from skaspf.io._files import split_name
+from skaspf.io._files import open_binary, split_name
 from skaspf.io._output import atomic_write
 
 _FORMATS: dict[str, Literal["pdb", "cif"]] = {".pdb": "pdb", ".ent": "pdb", ".cif": "cif", ".mmcif": "cif"}
 _PDB_NUMBERS = range(-999, 10_000)
 _SUBCHAIN = "A"
+_OWN_TITLE = "SKASPF MODEL"
+_TITLE_REACH = 16_000  # bytes; in mmCIF the title follows the sequence
 
 
 def _places(protein: Protein, seen: np.ndarray, format: str) -> list[tuple[int, str]]:
@@ -27,7 +31,9 @@ def _places(protein: Protein, seen: np.ndarray, format: str) -> list[tuple[int, 
     return places if fits and len(written) == seen.sum() else [(k + 1, "") for k in range(len(protein))]
 
 
-def _structure(protein: Protein, coordinates: np.ndarray, places: list[tuple[int, str]], chain_name: str) -> Any:
+def _structure(
+    protein: Protein, coordinates: np.ndarray, places: list[tuple[int, str]], chain_name: str, title: str
+) -> Any:
     import gemmi
 
     names = gemmi.expand_one_letter_sequence(protein.sequence.replace("J", "X"), gemmi.ResidueKind.AA)
@@ -56,7 +62,8 @@ def _structure(protein: Protein, coordinates: np.ndarray, places: list[tuple[int
     structure.spacegroup_hm = "P 1"
     structure.entities.append(entity)
     structure.add_model(gemmi.Model(1)).add_chain(chain)
-    structure.info["_struct.title"] = structure.name if protein.confidence is None else MODEL_TITLE
+    title = title or (structure.name if protein.confidence is None else "MODEL")
+    structure.info["_struct.title"] = title if protein.confidence is None else f"{title}, WITH {CONFIDENCE_TITLE}"
     structure.info["_struct_keywords.pdbx_keywords"] = "PROTEIN"  # makes the HEADER, without which DSSP expects mmCIF
     return structure
 
@@ -79,6 +86,10 @@ def _mmcif(structure: Any, seen: np.ndarray, places: list[tuple[int, str]]) -> s
 
 def protein_text(protein: Protein, format: Literal["pdb", "cif"] = "pdb", *, chain: str = "A") -> str:
     """Return what `write_protein` would write, as a string."""
+    return _text(protein, format, chain)
+
+
+def _text(protein: Protein, format: str, chain: str, title: str = "") -> str:
     require_protein(protein=protein)
     if format not in ("pdb", "cif"):
         raise ValueError(f"format must be 'pdb' or 'cif', not {format!r}")
@@ -90,7 +101,7 @@ def protein_text(protein: Protein, format: Literal["pdb", "cif"] = "pdb", *, cha
         raise ValueError(f"the coordinates of {protein.id} do not fit the columns of a PDB file; write mmCIF")
     seen = ~np.isnan(protein.coordinates).all(axis=(1, 2))
     places = _places(protein, seen, format)
-    structure = _structure(protein, protein.coordinates, places, chain)
+    structure = _structure(protein, protein.coordinates, places, chain, title)
     return structure.make_pdb_string() if format == "pdb" else _mmcif(structure, seen, places)
 
 
@@ -108,8 +119,26 @@ def write_protein(protein: Protein, path: StrPath, *, chain: str = "A") -> None:
     chain : str, default="A"
         The chain id: one letter or digit in PDB, and up to four in mmCIF.
     """
+    _write(protein, path, chain)
+
+
+def _write(protein: Protein, path: StrPath, chain: str, title: str = "") -> None:
     if (format := _FORMATS.get(split_name(path)[1])) is None:
         raise ValueError(f"{path}: the extension names no structure format; end the name in .pdb or .cif")
-    text = protein_text(protein, format, chain=chain)
+    text = _text(protein, format, chain, title)
     with atomic_write(path) as file:
         file.write(text)
+
+
+def write_own_model(model: Protein, path: Path) -> None:
+    """Write a command's model, marked so that it is never taken for evidence. Only another such is replaced."""
+    if path.exists() and not is_own_model(path):
+        raise ValueError(f"{path} is a structure that skaspf did not build; give another --output")
+    _write(model, path, "A", _OWN_TITLE)
+
+
+def is_own_model(path: StrPath) -> bool:
+    """Tell whether a file is from `write_own_model`. One that cannot be read is not."""
+    with suppress(OSError, ValueError), open_binary(path) as stream:
+        return _OWN_TITLE.encode() in stream.read(_TITLE_REACH)
+    return False

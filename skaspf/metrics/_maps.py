@@ -86,7 +86,7 @@ def map_scores(
     return {name: scores[name] for name in names}
 
 
-def contact_probabilities(estimator: Any, X: Any, cutoff: float = CUTOFF) -> Any:
+def _contact_probabilities(estimator: Any, X: Any, cutoff: float = CUTOFF) -> Any:
     """Return a bare estimator's probabilities of a distance under `cutoff`, or None if it has none."""
     predict = getattr(estimator, "predict_contacts", None)
     if predict and cutoff == CUTOFF:
@@ -98,12 +98,12 @@ def contact_probabilities(estimator: Any, X: Any, cutoff: float = CUTOFF) -> Any
     return None
 
 
-def _maps_and_contacts(estimator: Any, X: Any, cutoff: float, *, needs_maps: bool) -> tuple[list, list | None]:
+def maps_and_contacts(estimator: Any, X: Any, cutoff: float, *, needs_maps: bool = True) -> tuple[list, list | None]:
     """Ask for both a batch at a time, since an estimator remembers only its latest chains."""
     maps: list = []
     contacts: list = []
     for batch in batches(as_samples(X)):
-        found = contact_probabilities(estimator, batch, cutoff)
+        found = _contact_probabilities(estimator, batch, cutoff)
         contacts.extend(() if found is None else found)
         maps.extend(estimator.predict(batch) if needs_maps or found is None else ())
     return maps, contacts or None
@@ -118,7 +118,7 @@ class MapScorer(ProteinScorer):
     ) -> dict[str, float]:
         ranks = [bool(_RANKING.fullmatch(name)) for name in names]
         if any(ranks) and (hasattr(estimator, "predict_contacts") or hasattr(estimator, "predict_distogram")):
-            maps, contacts = _maps_and_contacts(estimator, X, self.options["cutoff"], needs_maps=not all(ranks))
+            maps, contacts = maps_and_contacts(estimator, X, self.options["cutoff"], needs_maps=not all(ranks))
         else:
             maps, contacts = estimator.predict(X), None
         measures = [name.removeprefix("neg_") for name in names]

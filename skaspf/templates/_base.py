@@ -1,13 +1,14 @@
 """What the estimators share that draw on templates and know a distribution for each pair."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
+from numbers import Real
 from threading import Lock
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from skaspf.core.contacts import CUTOFF
 from skaspf.core.distogram import Distogram, Summary
@@ -27,36 +28,36 @@ def covering_hits(threader: Threader, query: Protein, depth: int, exclude: Itera
     return covering(threader.search(query, hits_to_search(len(query), depth), exclude=exclude), depth)
 
 
-@dataclass(eq=False)
-class Findings:
-    """What is known so far of one query, with some templates excluded."""
+class Question(NamedTuple):
+    """All that decides a query's findings, in one fitted estimator."""
 
     query: Protein
     exclude: frozenset[str]
-    hits: list[Hit] = field(default_factory=list)
-    has_searched: bool = False
-    summary: Summary | None = None
-    cutoff: float = CUTOFF
-    """That of the summary's contacts."""
+    settings: tuple
+
+
+@dataclass(eq=False)
+class Findings:
+    """A query's hits and, once it has been asked for, a summary with the cutoff of its contacts."""
+
+    query: Protein
+    hits: list[Hit]
+    summary: tuple[Summary, float] | None = None
 
 
 class _Memory:
     """The latest findings. Scorers, writers and reports ask for several outputs of the same chains in turn."""
 
     def __init__(self) -> None:
-        self._kept: dict[tuple[Protein, frozenset[str]], Findings] = {}
+        self.findings: dict[Question, Findings] = {}
         self._cells, self._lock = 0, Lock()
 
-    def recall(self, query: Protein, exclude: frozenset[str]) -> Findings:
-        return self._kept.get((query, exclude)) or Findings(query, exclude)
-
-    def keep(self, findings: Findings) -> None:
+    def keep(self, question: Question, findings: Findings) -> None:
         with self._lock:
-            if (key := (findings.query, findings.exclude)) not in self._kept:
-                self._cells += n_cells(findings.query)
-            self._kept[key] = findings
-            while self._cells > _REMEMBERED_CELLS and len(self._kept) > 1:
-                self._cells -= n_cells(self._kept.pop(next(iter(self._kept))).query)
+            self._cells += n_cells(question.query) * (question not in self.findings)
+            self.findings[question] = findings
+            while self._cells > _REMEMBERED_CELLS and len(self.findings) > 1:
+                self._cells -= n_cells(self.findings.pop(next(iter(self.findings))).query)
 
 
 class DistributionRegressor(MapRegressor):
@@ -70,6 +71,10 @@ class DistributionRegressor(MapRegressor):
 
     def _distogram(self, findings: Findings) -> Distogram:
         raise NotImplementedError
+
+    def _starmap(self, function: Callable[..., Any], rows: Iterator[tuple]) -> Iterator[Any]:
+        """Work through the queries: one by one, unless a subclass knows better."""
+        return starmap(function, rows)
 
     def set_params(self, **parameters: Any) -> Self:
         """Set parameters. Those that only prediction reads, such as `n_templates`, need no new `fit`."""
@@ -85,26 +90,28 @@ class DistributionRegressor(MapRegressor):
     ) -> Iterator[Any]:
         """Yield an output for each query."""
         self._check_fitted()
-        queries, ids, memory = as_proteins(X, limit=limit), frozenset(excluded_ids(exclude)), self._memory
+        ids, memory = frozenset(excluded_ids(exclude)), self._memory
+        settings = tuple(value for value in self.get_params(deep=False).values() if isinstance(value, Real))
+        questions = [Question(query, ids, settings) for query in as_proteins(X, limit=limit)]
 
-        def work(findings: Findings) -> tuple[Findings, Any]:
-            if not findings.has_searched:
-                findings.hits, findings.has_searched = self._find_hits(findings.query, ids), True
+        def answer(query: Protein, known: Findings | None) -> tuple[Findings, Any]:
+            findings = known or Findings(query, self._find_hits(query, ids))
             return findings, output(findings)
 
-        parallel = Parallel(getattr(self, "n_jobs", 1), prefer="threads", return_as="generator")
-        for findings, result in parallel(delayed(work)(memory.recall(query, ids)) for query in queries):
-            memory.keep(findings)
+        answers = self._starmap(answer, ((question.query, memory.findings.get(question)) for question in questions))
+        for question, (findings, result) in zip(questions, answers, strict=True):
+            memory.keep(question, findings)
             yield result
 
     def _summaries(self, X: Any, exclude: Iterable[str], cutoff: float | None = None) -> Iterator[Summary]:
         """Yield each query's summary, whose contacts are at `cutoff` if that is given."""
 
         def summary(findings: Findings) -> Summary:
-            if findings.summary is None or cutoff not in (None, findings.cutoff):
+            known = findings.summary
+            if known is None or cutoff not in (None, known[1]):
                 wanted = CUTOFF if cutoff is None else cutoff
-                findings.summary, findings.cutoff = self._summarize(findings, wanted), wanted
-            return findings.summary
+                findings.summary = known = self._summarize(findings, wanted), wanted
+            return known[0]
 
         return self._each(summary, X, exclude)
 
@@ -114,7 +121,7 @@ class DistributionRegressor(MapRegressor):
         Parameters
         ----------
         X : array-like of shape (n_proteins,)
-            Proteins, sequences or Biopython records. Their structures are not looked at.
+            Proteins, sequences or Biopython records. A profile helps to align templates; a structure is not used.
         exclude : iterable of str, optional
             The ids of templates not to use, which saves refitting. The other ``predict`` methods take this too.
         """

@@ -1,8 +1,11 @@
 """Distance maps from threaded templates."""
 
+from collections.abc import Callable, Iterator
+from itertools import islice
 from numbers import Integral
 from typing import Any, Self
 
+from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
@@ -16,6 +19,8 @@ from skaspf.templates._evidence import gather
 from skaspf.templates._hit import Hit
 from skaspf.templates._targets import as_template
 from skaspf.templates._threader import Threader
+
+_QUERIES_AT_ONCE = 64  # bounds the summaries that are held
 
 
 @public("skaspf")
@@ -82,6 +87,11 @@ class TemplateRegressor(DistributionRegressor):
         self.threader_, self.library_ = threader.fit(library), library
         self._forget_derived()
         return self
+
+    def _starmap(self, function: Callable[..., Any], rows: Iterator[tuple]) -> Iterator[Any]:
+        with Parallel(self.n_jobs, prefer="threads") as parallel:
+            while some := list(islice(rows, _QUERIES_AT_ONCE)):
+                yield from parallel(delayed(function)(*row) for row in some)
 
     def _find_hits(self, query: Protein, exclude: frozenset[str]) -> list[Hit]:
         return covering_hits(self.threader_, query, self.n_templates, exclude)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -118,7 +119,7 @@ def test_score_tells_percentages_and_refuses_what_is_ambiguous(chains):
         return run("score", path, "library/c0.pdb", "--json", status=status)
 
     distances = chains[0].distance_map()
-    np.save("percent.npy", 5 + 90 / (1 + (distances / 8) ** 6))
+    np.save("percent.npy", np.triu(5 + 90 / (1 + (distances / 8) ** 6), 4))
     scores = json.loads(score("percent.npy").stdout)
     assert (scores["read_as"], scores["top"][0]["precision"]) == ("contact scores", 1)
     np.save("nm.npy", distances / 10)
@@ -126,3 +127,13 @@ def test_score_tells_percentages_and_refuses_what_is_ambiguous(chains):
     Path("list.txt").write_text("".join(f"{i + 1} 50 {distances[i, 49]:.1f}\n" for i in range(40)))
     assert "distances or scores" in score("list.txt", 1).stderr
     assert json.loads(score("library/c0.pdb").stdout)["tm_score"] == pytest.approx(1)
+    write_protein(Protein("half", chains[0].sequence[:25], chains[0].coordinates[:25]), "half.pdb")
+    assert json.loads(score("half.pdb").stdout)["tm_score"] == pytest.approx(0.5)
+
+
+def test_threaded_models_are_no_evidence_but_other_programs_models_are(chains):
+    Path("library/c0.pdb").unlink()
+    first, again = (run("thread", "c0.fasta", "--library", "library", "-o", "library/hits") for _ in range(2))
+    assert first.stdout == again.stdout
+    write_protein(replace(chains[0], confidence=np.full(50, 0.9)), "library/predicted.pdb")
+    assert "1. predicted" in run("thread", "c0.fasta", "--library", "library").stdout

@@ -76,10 +76,17 @@ def test_a_scorer_predicts_each_chain_once_however_little_is_remembered(sample, 
     monkeypatch.setattr(TemplateRegressor, "_summarize", lambda *given: seen.append(given[2]) or summarize(*given))
     assert map_scorer(["mcc", "top_l5"], cutoff=cutoff)(model, sample[:3])["top_l5"] > 0.9
     assert seen == [cutoff] * 3
-    assert len(model._memory._kept) == 1
+    assert len(model._memory.findings) == 1
 
 
 def test_remembered_contacts_are_of_the_cutoff_asked_for(regressor, sample):
     near, far, again = (regressor.predict_contacts(sample[0], cutoff)[0] for cutoff in (8, 12, 8))
     assert far.sum() > 1.5 * near.sum()
     np.testing.assert_array_equal(near, again)
+
+
+def test_a_parameter_that_is_assigned_takes_effect(sample):
+    model = TemplateRegressor().fit(sample[:6])
+    before = len(model.predict_templates(sample[0])[0])
+    model.n_templates = 1
+    assert len(model.predict_templates(sample[0])[0]) < before

@@ -76,8 +76,8 @@ def fold(
     Distances are predicted as by skaspf predict. Each model has a backbone and Cβ atoms, with its confidence
     (expected lDDT, 0 to 100) in the B-factor column. Models are written as they come, and listed on standard output.
     """
-    from skaspf.io import OutputNames, table_text, write_protein
-    from skaspf.io._coordinates import is_own_model
+    from skaspf.io import OutputNames, table_text
+    from skaspf.io._writing import write_own_model
     from skaspf.model_selection import map_batches
 
     if prediction and (model or method or library or settings):
@@ -102,9 +102,7 @@ def fold(
             with batch.item(name):
                 if isinstance(built, Exception):
                     raise built
-                if (path := names(name, f".{format}")).exists() and not is_own_model(path):
-                    raise ValueError(f"{path} is a structure that skaspf did not build; give another --output")
-                write_protein(built, path)
+                write_own_model(built, path := names(name, f".{format}"))
                 cells = name, len(built), f"{built.confidence.mean():.2f}", path
                 print(header + "\t".join(table_text(str(cell)) for cell in cells), flush=True)
                 header = ""

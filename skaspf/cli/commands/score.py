@@ -34,20 +34,20 @@ def _read(path: Path, sequence: str | None) -> "Prediction":
     return prediction
 
 
-def _reference(prediction: "Prediction", path: Path, chain: str | None) -> "Protein":
-    """Return the chain that fits the prediction best, laid along its sequence."""
+def _reference(prediction: "Prediction", path: Path, chain: str | None) -> "tuple[Protein, Protein]":
+    """Return the chain that fits the prediction best: as it is, and laid along the prediction's sequence."""
     from skaspf.io import ReadError, read_protein, read_proteins
 
     chains = [read_protein(path, chain)] if prediction.sequence is None else read_proteins(path, chain=chain)
     matches, errors = [], []
     for protein in chains:
         try:
-            matches.append(prediction.match(protein))
+            matches.append((protein, prediction.match(protein)))
         except ValueError as error:
             errors.append(error)
     if not matches:
         raise ReadError(path, str(errors[0]))
-    return max(matches, key=lambda protein: protein.observed.sum())
+    return max(matches, key=lambda both: both[1].observed.sum())
 
 
 def _top_lists(true: Any, scores: Any, cutoff: float) -> list[dict[str, Any]]:
@@ -89,17 +89,17 @@ def _map_measures(true: Any, prediction: "Prediction", cutoff: float, min_separa
     return {name: value for name, value in scores.items() if np.isfinite(value)}
 
 
-def _model_measures(path: Path, reference: "Protein") -> dict[str, float]:
-    """Return the measures that need coordinates, if the prediction is a 3D model."""
-    from skaspf.io import read_protein
+def _model_measures(path: Path, truth: "Protein") -> dict[str, float]:
+    """Return the measures that need coordinates, if the prediction is a 3D model. What it lacks counts against it."""
+    from skaspf.io import Prediction, read_protein
     from skaspf.io._files import STRUCTURE_SUFFIX, split_name
 
     if not STRUCTURE_SUFFIX.fullmatch(split_name(path)[1]):
         return {}
     from skaspf.geometry import ca_rmsd, tm_score
 
-    model = read_protein(path)
-    return {"tm_score": tm_score(model, reference), "ca_rmsd": ca_rmsd(model, reference)}
+    model = Prediction(sequence=truth.sequence, distances=truth.distance_map()).match(read_protein(path))
+    return {"tm_score": tm_score(model, truth), "ca_rmsd": ca_rmsd(model, truth)}
 
 
 def score(
@@ -124,10 +124,10 @@ def score(
 ) -> None:
     """Score any program's prediction against a structure, matched by aligning their sequences."""
     predicted = _read(prediction, sequence)
-    reference = _reference(predicted, structure, chain)
+    whole, reference = _reference(predicted, structure, chain)
     true, matched = reference.distance_map(), int(reference.observed.sum())
     lists = _top_lists(true, predicted.contact_scores(), cutoff)
-    measures = _map_measures(true, predicted, cutoff, min_separation) | _model_measures(prediction, reference)
+    measures = _map_measures(true, predicted, cutoff, min_separation) | _model_measures(prediction, whole)
     kind = "contact scores" if predicted.distances is None and predicted.distogram is None else "distances"
     if as_json:
         summary = {"prediction": predicted.id, "structure": reference.id, "length": len(true), "matched": matched}

@@ -212,10 +212,11 @@ class _Result:
     def write(self, names: "OutputNames", formats: list[str]) -> None:
         from skaspf.core.states import reduce_probabilities, reduce_states
         from skaspf.io import atomic_write, write_fasta, write_ss2
+        from skaspf.io._files import STATES_SUFFIX
 
         stem = names.folder / names.stem(self.protein.id)
         if "fasta" in formats:
-            write_fasta([(self.header, self.states)], f"{stem}.states.fasta")  # never the name of an input
+            write_fasta([(self.header, self.states)], f"{stem}{STATES_SUFFIX}")  # never the name of an input
         if "ss2" in formats:
             scores = None if self.probabilities is None else reduce_probabilities(self.probabilities)
             write_ss2(self.protein.sequence, reduce_states(self.states), scores, f"{stem}.ss2")

@@ -89,7 +89,8 @@ def _show(query: "Protein", hits: "list[Hit]", n_alignments: int, exact: bool) -
 
 
 def _write(query: "Protein", hits: "list[Hit]", names: "OutputNames", n_models: int, suffix: str) -> None:
-    from skaspf.io import atomic_write, table_text, write_protein
+    from skaspf.io import atomic_write, table_text
+    from skaspf.io._writing import write_own_model
 
     with atomic_write(table := names(query.id, ".hits.tsv")) as file:
         print(*_COLUMNS, "optimal", "query_row", "template_row", sep="\t", file=file)
@@ -97,7 +98,7 @@ def _write(query: "Protein", hits: "list[Hit]", names: "OutputNames", n_models: 
             row = [*_row(rank, hit), hit.optimal, *hit.gapped()]
             print(*(f"{v:.3f}" if isinstance(v, float) else table_text(str(v)) for v in row), sep="\t", file=file)
     for rank, hit in enumerate(hits[:n_models], 1):
-        write_protein(hit.model(), table.with_name(f"{table.name.removesuffix('.hits.tsv')}.hit{rank}.{suffix}"))
+        write_own_model(hit.model(), table.with_name(f"{table.name.removesuffix('.hits.tsv')}.hit{rank}.{suffix}"))
 
 
 def thread(
@@ -121,8 +122,8 @@ def thread(
 
     from skaspf.io import OutputNames
 
-    if models > 1 and not output:
-        raise ValueError("--models are written as files; name their folder with --output")
+    if models > (hits if output else 1):
+        raise ValueError("--models needs a folder as --output, and at least as many --hits")
     if output:
         check_output_folder(output)
     with Batch() as batch:
@@ -131,7 +132,7 @@ def thread(
 
         def search(query: "Protein") -> "tuple[Protein, list[Hit] | Exception]":
             try:
-                return query, threader.search(query, max(hits, models))
+                return query, threader.search(query, hits)
             except (ValueError, MemoryError) as error:
                 return query, error
 
