@@ -112,7 +112,7 @@ def _header(structure: Any, is_mmcif: bool) -> Header:
             if len(chain) and chain[0].entity_id in sequences:
                 header.sequences.setdefault(chain.name, sequences[chain[0].entity_id])
     info = structure.info
-    title = info["_struct.title"].upper() if "_struct.title" in info else ""  # noqa: SIM401 - no dict
+    title = info["_struct.title"].upper() if "_struct.title" in info else ""
     header.has_confidence = title.startswith(_PREDICTED_TITLES) or title.endswith(CONFIDENCE_TITLE)
     return header
 
