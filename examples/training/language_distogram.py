@@ -1,4 +1,4 @@
-"""Train the shipped weights of `DistogramRegressor` on ``train`` domains. About four CPU-hours; it resumes if stopped.
+"""Train the shipped weights of `DistogramRegressor` on ``train`` domains. About five CPU-hours; it resumes if stopped.
 
 Run ``language_features.py``, ``language_embedding.py`` and ``distogram_templates.py`` first. To get far on little
 computing, the network grows as it learns, and meets templates and whole long chains late. The learning rate rises and
@@ -37,7 +37,9 @@ PLAIN = [
     Stage(1200, 10, 160, 3, True),
     Stage(800, 10, 256, 3, True),
 ]
-WHOLE = [Stage(4000, 12, 160, 3, True), Stage(1200, 12, 256, 3, True)]
+WHOLE = [Stage(5400, 12, 160, 3, True), Stage(2600, 12, 256, 3, True)]
+SHARE_OF_STATES, TEMPERATURE = 0.75, 1.1
+"""Chosen by the likelihood of the ``validation`` distances; see `temper`."""
 
 
 def draw(rng):
@@ -48,6 +50,15 @@ def draw(rng):
         shares = np.array([sizes[domain.superfamily] ** -0.25 for domain in domains])
         counts = (shares / shares.mean() + rng.random(len(shares))).astype(int)
         yield from (domains[k] for k in rng.permutation(np.repeat(range(len(domains)), counts)))
+
+
+@torch.no_grad()
+def temper(network):
+    """Undo some overfitting: the network knows training domains by their hidden states, and so grows too sure."""
+    network.input.states[0].project.weight *= SHARE_OF_STATES
+    for parameter in network.distances.parameters():
+        parameter /= TEMPERATURE
+    return network
 
 
 def with_all_heads(network):
@@ -100,7 +111,7 @@ def train(length):
     torch.nn.init.zeros_(later_templates.output.weight)
     network.shapes, network.templates["5"] = shapes, later_templates
     train_round(network, whole, 2e-3, WORK / "distogram_whole.pt")
-    return with_all_heads(network)
+    return with_all_heads(temper(network))
 
 
 if __name__ == "__main__":
