@@ -1,8 +1,11 @@
-"""Train the shipped weights of `DistogramRegressor` on ``train`` domains. About five CPU-hours; it resumes if stopped.
+"""Train the shipped weights of `DistogramRegressor` on ``train`` domains. Over four CPU-hours; it resumes if stopped.
 
 Run ``language_features.py``, ``language_embedding.py`` and ``distogram_templates.py`` first. To get far on little
 computing, the network grows as it learns, and meets templates and whole long chains late. The learning rate rises and
 falls once in each of two rounds: the first trains a plain network of ten blocks, and the second the whole.
+
+Expect weights like the shipped ones, not the same. Those saw as many chains, but on a schedule by the clock, and their
+first round had neither the loss on near bins nor the templates' profile scores.
 """
 
 import argparse
