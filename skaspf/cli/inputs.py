@@ -64,14 +64,10 @@ def iter_queries(paths: list[Path], batch: Batch, *, chain: str | None = None) -
 
 def _kind_suffix(path: Path) -> str | None:
     """Return a path's suffix if it is that of a structure, sequences or a saved model."""
-    from skaspf.io._files import SEQUENCE_SUFFIX, STRUCTURE_SUFFIX, split_name
+    from skaspf.io._files import INPUT_SUFFIX, split_name
 
     suffix = split_name(path)[1]
-    return (
-        suffix
-        if STRUCTURE_SUFFIX.fullmatch(suffix) or SEQUENCE_SUFFIX.fullmatch(suffix) or suffix == ".joblib"
-        else None
-    )
+    return suffix if INPUT_SUFFIX.fullmatch(suffix) or suffix == ".joblib" else None
 
 
 def check_output_folder(output: Path) -> None:

@@ -76,7 +76,7 @@ def innermost(estimator: Any) -> Any:
 
     estimator = wrapped_steps(estimator)[-1]
     if isinstance(estimator, skaspf.DistanceMapRefiner):
-        return innermost(getattr(estimator, "estimator_", estimator.estimator))
+        return innermost(estimator._wrapped)
     return estimator
 
 

@@ -21,7 +21,7 @@ _LONGEST_DISTOGRAM = 2000  # past this one takes gigabytes, so the map and its e
 
 def _inner_has(method: str) -> Callable[["DistanceMapRefiner"], bool]:
     def check(refiner: "DistanceMapRefiner") -> bool:
-        return hasattr(wrapped_steps(getattr(refiner, "estimator_", refiner.estimator))[-1], method)
+        return hasattr(wrapped_steps(refiner._wrapped)[-1], method)
 
     return check
 
@@ -75,9 +75,14 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
         self.estimator_ = clone(self.estimator).fit(X, y)
         return self
 
+    @property
+    def _wrapped(self) -> Any:
+        """The fitted clone or, without one, the estimator as it was given."""
+        return getattr(self, "estimator_", self.estimator)
+
     def __sklearn_is_fitted__(self) -> bool:
         try:
-            check_is_fitted(getattr(self, "estimator_", self.estimator))
+            check_is_fitted(self._wrapped)
         except NotFittedError:
             return False
         return True
@@ -85,7 +90,7 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
     def _inner(self, X: Any) -> tuple[Any, Any]:
         """Return the bare estimator whose maps are refined, and `X` as it arrives there."""
         self._check_fitted()
-        return unwrap(getattr(self, "estimator_", self.estimator), X)
+        return unwrap(self._wrapped, X)
 
     def _evidence(self, X: Any) -> Iterator[dict[str, Any]]:
         """Yield the arguments of `build_model` that hold all that the estimator knows, a protein at a time."""

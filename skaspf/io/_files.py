@@ -13,6 +13,7 @@ from skaspf.io._errors import ReadError, StrPath
 COMPRESSION = re.compile(r"\.(gz|bz2|xz|zst)$", re.IGNORECASE)
 STRUCTURE_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|pdbx)", re.IGNORECASE)
 SEQUENCE_SUFFIX = re.compile(r"\.(fasta|fas?|faa|fsa|seq|pep)", re.IGNORECASE)
+INPUT_SUFFIX = re.compile(f"{STRUCTURE_SUFFIX.pattern}|{SEQUENCE_SUFFIX.pattern}")
 STATES_SUFFIX = ".states.fasta"
 """That of the files in which ``skaspf secondary`` writes states."""
 ALIGNMENT_TITLE = re.compile(
@@ -63,7 +64,7 @@ def find_structures(paths: StrPath | Iterable[StrPath]) -> list[Path]:
 
 def find_inputs(paths: StrPath | Iterable[StrPath]) -> list[Path]:
     """Return what `find_structures` returns, and the FASTA files of the folders, too."""
-    return find_files(paths, re.compile(f"{STRUCTURE_SUFFIX.pattern}|{SEQUENCE_SUFFIX.pattern}"))
+    return find_files(paths, INPUT_SUFFIX)
 
 
 @contextmanager

@@ -86,7 +86,7 @@ def map_scores(
     return {name: scores[name] for name in names}
 
 
-def _contact_probabilities(estimator: Any, X: Any, cutoff: float = CUTOFF) -> Any:
+def _contact_probabilities(estimator: Any, X: Any, cutoff: float) -> Any:
     """Return a bare estimator's probabilities of a distance under `cutoff`, or None if it has none."""
     predict = getattr(estimator, "predict_contacts", None)
     if predict and cutoff == CUTOFF:
