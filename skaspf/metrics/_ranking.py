@@ -12,11 +12,24 @@ CONTACT_RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, None)}
 """CASP's ranges of sequence separation, both ends included."""
 
 
+def _are_distances(values: np.ndarray) -> bool:
+    """Tell distances from scores, unless they could be either."""
+    if not mostly_distances(values):
+        return False
+    finite = values[np.isfinite(values)]  # of a Boolean map, only the zeros
+    if finite.any() and np.mean(finite < 3) > 0.1:
+        raise ValueError(
+            "y_pred has too many values under 3 for distances in Å, and too many above for probabilities; "
+            "pass kind='score' for percentages and the like, or give distances with NaN for blanks"
+        )
+    return True
+
+
 def _top_precision(pairs: Pairs, k: float, cutoff: float, kind: str) -> float:
     n_top = min(int(pairs.length / k), len(pairs.true))
     if n_top == 0:
         return np.nan
-    are_scores = kind == "score" or (kind == "auto" and not mostly_distances(pairs.predicted))
+    are_scores = kind == "score" or (kind == "auto" and not _are_distances(pairs.predicted))
     ranks = np.where(np.isnan(pairs.predicted), np.inf, -pairs.predicted if are_scores else pairs.predicted)
     last = np.partition(ranks, n_top - 1)[n_top - 1]
     ahead, tied = pairs.true[ranks < last] < cutoff, pairs.true[ranks == last] < cutoff
@@ -56,7 +69,8 @@ def top_contact_precision(
         Pairs count if j − i is at least this.
     kind : {"auto", "distance", "score"}, default="auto"
         Whether the smallest distances or the highest scores are best. "auto" takes a map for distances if
-        most of its positive values are 3 or more, and any other for scores.
+        most of its positive values are 3 or more, and any other for scores. It refuses such a map if over a tenth
+        of it is under 3, as with percentages.
     average : "macro" or None, default="macro"
         The mean over proteins, or one value each. A protein with no pair to pick has NaN and is left out of the mean.
     sample_weight : array-like of shape (n_proteins,), optional
