@@ -32,7 +32,7 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
 
     Each map is that of a model from `skaspf.geometry.build_model`, which trusts a distance as far as the estimator
     does: by its distribution if there is one, or else by its expected error, or else by how well the map agrees with
-    itself.
+    itself. The ``predict`` methods pass keywords, such as ``exclude=``, on to the estimator.
 
     Parameters
     ----------
@@ -92,37 +92,38 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
         self._check_fitted()
         return unwrap(self._wrapped, X)
 
-    def _evidence(self, X: Any) -> Iterator[dict[str, Any]]:
+    def _evidence(self, X: Any, **params: Any) -> Iterator[dict[str, Any]]:
         """Yield the arguments of `build_model` that hold all that the estimator knows, a protein at a time."""
         estimator, X = self._inner(X)
         for protein in as_proteins(X):
             if hasattr(estimator, "predict_distogram") and len(protein) <= _LONGEST_DISTOGRAM:
-                known = {"distance_map": estimator.predict_distogram([protein])[0]}
+                known = {"distance_map": estimator.predict_distogram([protein], **params)[0]}
             else:
-                errors = estimator.predict_error([protein])[0] if hasattr(estimator, "predict_error") else None
-                known = {"distance_map": estimator.predict([protein])[0], "errors": errors}
+                known = {"distance_map": estimator.predict([protein], **params)[0]}
+                if hasattr(estimator, "predict_error"):
+                    known["errors"] = estimator.predict_error([protein], **params)[0]
             yield known | {"sequence": protein, "n_starts": self.n_starts, "random_state": self.random_state}
 
-    def predict_models(self, X: Any) -> np.ndarray:
+    def predict_models(self, X: Any, **params: Any) -> np.ndarray:
         """Return a 1-D object array with a model of each protein, as `skaspf.geometry.build_model` gives it."""
-        builds = (delayed(build_model)(**arguments) for arguments in self._evidence(X))
+        builds = (delayed(build_model)(**arguments) for arguments in self._evidence(X, **params))
         return object_array(Parallel(self.n_jobs, prefer="threads")(builds))
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, **params: Any) -> np.ndarray:
         """Return a 1-D object array with the L × L map of each protein's model, in Å."""
-        return object_array(model.distance_map() for model in self.predict_models(X))
+        return object_array(model.distance_map() for model in self.predict_models(X, **params))
 
     @available_if(_inner_has("predict_contacts"))
-    def predict_contacts(self, X: Any) -> np.ndarray:
+    def predict_contacts(self, X: Any, **params: Any) -> np.ndarray:
         """Return the estimator's own L × L contact probabilities, which one model could only blunt."""
         estimator, X = self._inner(X)
-        return estimator.predict_contacts(X)
+        return estimator.predict_contacts(X, **params)
 
     @available_if(_inner_has("predict_confidence"))
-    def predict_confidence(self, X: Any) -> np.ndarray:
+    def predict_confidence(self, X: Any, **params: Any) -> np.ndarray:
         """Return the estimator's own expected lDDT for each protein. A model has one for each residue."""
         estimator, X = self._inner(X)
-        return estimator.predict_confidence(X)
+        return estimator.predict_confidence(X, **params)
 
 
 def as_refiner(estimator: Any, X: Any) -> tuple[DistanceMapRefiner, Any]:

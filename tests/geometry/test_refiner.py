@@ -6,7 +6,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from skaspf import DistanceMapRefiner, DistanceMapRegressor
+from skaspf import DistanceMapRefiner, DistanceMapRegressor, TemplateRegressor
 from skaspf.core.map_estimator import MapRegressor
 from skaspf.core.samples import object_array
 from skaspf.datasets import sample_paths
@@ -56,6 +56,14 @@ def test_contact_probabilities_pass_through_if_there_are_any(sample, refiner):
         DistanceMapRefiner(make_pipeline(ProteinLoader(), PartlyWrong())).fit(sample).predict_contacts(sample[:1])
     )
     np.testing.assert_array_equal(contacts[0], PartlyWrong().predict_contacts(sample[:1])[0])
+
+
+def test_a_template_can_be_excluded(sample):
+    query, inner = sample[0], TemplateRegressor().fit(sample[:3])
+    refiner = DistanceMapRefiner(inner, n_starts=1)
+    copied, guessed = (distance_mae(query, refiner.predict(query, exclude=ids)) for ids in ([], [query.id]))
+    assert guessed > 2 * copied
+    assert refiner.predict_confidence(query, exclude=query) == inner.predict_confidence(query, exclude=query)
 
 
 def test_it_is_ready_when_its_estimator_is(sample, refiner):
