@@ -35,6 +35,10 @@ def model(sample):
         (lambda model, X: Path("structures").mkdir() or homology_groups("structures"), "looks like a path"),
         (lambda model, X: model.predict("Met Lys Thr Ala"), "three-letter"),
         (lambda model, X: model.predict(X, exclude=[0]), "not their positions"),
+        (lambda model, X: model.predict(X, exclude=[X[0].id.swapcase()]), "to leave out '1a8o_A'"),
+        (lambda model, X: model.predict(X, exclude=["1a8o"]), "to leave out '1a8o_A'"),
+        (lambda model, X: model.predict(X, exclude=["structures/1a8o.pdb.gz"]), "to leave out '1a8o_A'"),
+        (lambda model, X: top_contact_precision(X[0], 90 * (X[0].distance_map() < 8)), "kind='score'"),
         (lambda model, X: build_model(model.predict(SEQUENCE), SEQUENCE), "take one of"),
         (lambda model, X: write_prediction(X[0].distance_map(), "x.rr"), "takes a Prediction"),
         (lambda model, X: write_protein(X, "x.pdb"), "must be a Protein"),
@@ -49,8 +53,8 @@ def test_a_slip_is_named(model, sample, slip, message):
 
 
 def test_an_id_that_excludes_nothing_gives_a_warning(model, sample):
-    with pytest.warns(UserWarning, match="'1a8o' cannot be excluded"):
-        model.predict(sample[0], exclude=["1a8o"])
+    with pytest.warns(UserWarning, match="'1a8o_B' cannot be excluded"):
+        model.predict(sample[0], exclude=["1a8o_B"])
 
 
 def test_a_pir_title_is_no_sequence():

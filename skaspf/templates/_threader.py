@@ -16,6 +16,7 @@ from skaspf.core.protein import Protein
 from skaspf.core.samples import as_protein, as_proteins, require_structures
 from skaspf.core.saving import public
 from skaspf.core.shipped import shipped, starts_pretrained
+from skaspf.io._files import split_name
 from skaspf.language import DEFAULT_BACKBONE
 from skaspf.templates._columns import CORE_GAP_FACTOR, GAP_EXTEND, GAP_OPEN
 from skaspf.templates._contacts import ContactSearch
@@ -182,6 +183,8 @@ class Threader(ProteinEstimator):
             else:
                 self.environment_scores_ = environment_scores(library)
             self._profiles = self._scoring().library(library)  # saved, as it is most of the work
+        else:
+            vars(self).pop("_profiles", None)  # another method's
         if issubclass(search, ContactSearch):
             given = self.potential
             potential = KnowledgePotential(given, init=self.init) if isinstance(given, str) else clone(given)
@@ -203,6 +206,17 @@ class Threader(ProteinEstimator):
             indices.setdefault(template.id, []).append(index)
         return indices
 
+    def _excluded(self, ids: set[str]) -> list[int]:
+        """Return the positions of templates. An id with a slip in its case, chain or suffix would leak its template."""
+        if unknown := ids - self._indices.keys():
+            stems = {split_name(name)[0].lower(): name for name in sorted(unknown)}
+            for known in sorted(self._indices.keys() - ids):
+                if slip := stems.get(known.lower()) or stems.get(known.lower().rpartition("_")[0]):
+                    raise ValueError(f"{slip!r} is not in the library; to leave out {known!r}, give that id")
+            problem = f"{min(unknown)!r} cannot be excluded; the library's ids are like {self.library_[0].id!r}"
+            warnings.warn(problem, stacklevel=3)
+        return [index for name in ids for index in self._indices.get(name, ())]
+
     def search(self, query: Any, n_hits: int = 10, *, exclude: Iterable[str | Protein] | str = ()) -> list[Hit]:
         """Return the best templates for a query, best first.
 
@@ -213,17 +227,14 @@ class Threader(ProteinEstimator):
         n_hits : int, default=10
             The most hits to return, significant or not.
         exclude : iterable of str, optional
-            The ids of templates to leave out. One that is not in the library gives a warning.
+            The ids of templates to leave out. One that is not in the library gives a warning or, if it looks like a
+            slip for one that is, an error.
         """
         self._check_fitted()
         check_scalar(n_hits, "n_hits", Integral, min_val=1)
         protein, search = as_protein(query), self._search
         allowed = np.ones(len(self.library_), bool)
-        ids = excluded_ids(exclude)
-        if unknown := ids - self._indices.keys():
-            problem = f"{min(unknown)!r} cannot be excluded; the library's ids are like {self.library_[0].id!r}"
-            warnings.warn(problem, stacklevel=2)
-        allowed[[index for name in ids for index in self._indices.get(name, ())]] = False
+        allowed[self._excluded(excluded_ids(exclude))] = False
         scan = search.scan(protein)
         ranking = np.argsort(-scan.z_scores, kind="stable")
         ranking = ranking[allowed[ranking]]
