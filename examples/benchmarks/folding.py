@@ -92,7 +92,9 @@ def predicted_maps(proteins, each):
     table(["models", "mean TM-score", "share above 0.5"], summaries, "From DistogramRegressor, with no library")
 
     refined = [model.distance_map() for model in models]
-    compare_maps("Refining DistogramRegressor", proteins, {"predicted": maps, "refined": refined})
+    medians = [distogram.median() for distogram in distributions]
+    kinds = {"plain median": medians, "predicted": maps, "refined": refined}
+    compare_maps("Refining DistogramRegressor", proteins, kinds)
 
     confidence = np.array([model.confidence.mean() for model in models])
     lddt, tm = distance_lddt(proteins, refined, average=None), rows["build_model from distograms"]

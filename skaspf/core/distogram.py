@@ -69,14 +69,19 @@ class Distogram:
         shares = self._share_below(cutoff)
         return np.vstack([(block * shares).sum(axis=-1) for _, block in self._blocks()]).clip(0, 1)
 
-    def median(self) -> np.ndarray:
-        """Return the L × L median distances: the map of least expected absolute error."""
+    def median(self, nearness: float = 0.0) -> np.ndarray:
+        """Return the L × L median distances: the map of least expected absolute error.
+
+        With `nearness`, each error is divided by that power of the true distance, so 1 gives the least relative error.
+        """
         median, widths = np.empty(self.probabilities.shape[:2], np.float32), np.diff(self.edges)
-        for rows, probabilities in self._blocks():
+        for rows, block in self._blocks():
+            probabilities = block * self.centres ** -np.float32(nearness)
             cumulative = probabilities.cumsum(axis=-1)
-            bins = (cumulative >= 0.5).argmax(axis=-1, keepdims=True)
+            half = cumulative[..., -1:] / 2
+            bins = (cumulative >= half).argmax(axis=-1, keepdims=True)
             inside = np.take_along_axis(probabilities, bins, -1).clip(min=1e-9)
-            beyond = (np.take_along_axis(cumulative, bins, -1) - 0.5) / inside
+            beyond = (np.take_along_axis(cumulative, bins, -1) - half) / inside
             median[rows] = (self.edges[bins + 1] - beyond.clip(0, 1) * widths[bins])[..., 0]
         np.fill_diagonal(median, 0)
         return median

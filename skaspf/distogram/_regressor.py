@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 class DistogramRegressor(DistributionRegressor):
     """Distance maps from one sequence, by a small network on the ESM-2 language model. Needs the ``esm`` extra.
 
-    The network gives a distribution over 48 bins of distance for every pair of residues. The map is its median.
-    `pretrained` is ready to predict; its `fit` keeps the weights and takes the structures as a library of templates.
+    The network gives a distribution over 48 bins of distance for every pair of residues. The map is its median,
+    weighted towards short distances. `pretrained` is ready to predict; its `fit` keeps the weights and takes the
+    structures as a library of templates.
 
     Parameters
     ----------
@@ -49,8 +50,8 @@ class DistogramRegressor(DistributionRegressor):
         How many templates from the library the network sees for each part of a query; 0 for none. They are found by
         ``Threader("embedding")``, which works with the default backbone only, so other sizes use none.
     contact_threshold : float, default=0.35
-        The map is under 8 Å exactly where the probability of that is above this. At 0.5 it is the plain median,
-        which holds fewer contacts than the true map does.
+        The map is under 8 Å exactly where the probability of that is above this. At 0.5 it holds far fewer
+        contacts than the true map does.
     cache : bool or str, default=True
         Where the library's embeddings are kept on disk, as in `skaspf.templates.Threader`.
     device : str, optional

@@ -6,10 +6,13 @@ from skaspf.core.contacts import CUTOFF, MIN_SEPARATION
 from skaspf.core.distogram import LDDT_RADIUS, Distogram, Summary
 from skaspf.language.windows import MAX_WINDOW
 
+NEARNESS = 0.5
+"""How much more an error counts at a short distance. On ``validation``, more costs as much MAE as it gains lDDT."""
+
 
 def summary_layers(distogram: Distogram, contact_threshold: float, cutoff: float = CUTOFF) -> np.ndarray:
     """Return L × L × 5: distance, contact probability, expected error, and the two parts of the expected lDDT."""
-    contacts, median = distogram.contacts(), distogram.median()
+    contacts, median = distogram.contacts(), distogram.median(NEARNESS)
     distances = np.where(contacts > contact_threshold, median.clip(max=CUTOFF - 0.1), median.clip(min=CUTOFF))
     errors, preserved = distogram.expected_error(distances), distogram.expected_preserved(distances)
     contacts = contacts if cutoff == CUTOFF else distogram.contacts(cutoff)

@@ -16,7 +16,7 @@ _PAIRS_PER_RESIDUE = 80  # of the near, and of the far
 # A distogram's curves. The weights were chosen on SCOP validation domains.
 _KNOT_STEP = 0.5  # Å
 _LEAST_DENSITY = 1e-3
-_BACKGROUND_EXPONENT = 0.5
+_BACKGROUND_EXPONENT = 1.0
 _ERROR_WEIGHT = 0.3
 _FAR_WEIGHT = 0.3  # far pairs are many, and mostly repeat one another
 

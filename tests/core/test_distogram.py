@@ -18,6 +18,14 @@ def test_half_the_probability_lies_under_the_median(seed):
     assert distogram.contacts(distogram.median()[0, 1])[0, 1] == pytest.approx(0.5, abs=1e-4)
 
 
+@given(st.integers(0, 1000), st.sampled_from([0.5, 1]))
+def test_nearness_gives_the_least_weighted_error(seed, nearness):
+    edges = np.linspace(3, 40, 371)
+    distogram = Distogram(np.random.default_rng(seed).dirichlet(np.full(370, 0.1), (2, 2)), edges)
+    errors = np.abs(edges[:, None] - distogram.centres) / distogram.centres**nearness @ distogram.probabilities[0, 1]
+    assert distogram.median(nearness)[0, 1] == pytest.approx(edges[errors.argmin()], abs=0.11)
+
+
 @given(st.integers(0, 1000))
 def test_rebinning_keeps_the_probability_under_every_new_edge(seed):
     distogram = random_distogram(seed)
