@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "benchmarks"))
-from language_embedding import is_short
 from language_features import LONGEST
 from libraries import too_similar
 from reference_data import WORK, scop_domains
@@ -65,8 +64,8 @@ def stored_sets(domain):
 
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
-    library = list(filter(is_short, scop_domains("train")))
+    library = training_domains()
     threader = Threader("embedding").fit([domain.protein for domain in library])
     threader._search.template_profile = cache(threader._search.template_profile)
-    for domain in training_domains():
+    for domain in library:
         (FOLDER / domain.protein.id).write_bytes(pickle.dumps(template_sets(threader, library, domain)))

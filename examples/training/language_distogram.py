@@ -1,11 +1,13 @@
-"""Train the shipped weights of `DistogramRegressor` on ``train`` domains. Over four CPU-hours; it resumes if stopped.
+"""Train the shipped weights of `DistogramRegressor` on ``train`` domains. Over seven CPU-hours; it resumes if stopped.
 
 Run ``language_features.py``, ``language_embedding.py`` and ``distogram_templates.py`` first. To get far on little
 computing, the network grows as it learns, and meets templates and whole long chains late. The learning rate rises and
-falls once in each of two rounds: the first trains a plain network of ten blocks, and the second the whole.
+falls once in each of three rounds: the first trains a plain network of ten blocks, the second the whole, and the third
+makes it general, with long domains, rare superfamilies and readings that lack some channels.
 
-Expect weights like the shipped ones, not the same. Those saw as many chains, but on a schedule by the clock, and their
-first round had neither the loss on near bins nor the templates' profile scores.
+Expect weights like the shipped ones, not the same. Those saw as many chains, but on a schedule by the clock. Their
+first round had neither the loss on near bins nor the templates' profile scores, and the first two had no template of
+300 residues or more.
 """
 
 import argparse
@@ -22,6 +24,7 @@ from reference_data import WORK
 
 from skaspf.distogram._network import DistogramNetwork
 from skaspf.distogram._training import Example, chain_loss, random_crop
+from skaspf.language.backbone import Reading
 from skaspf.language.training import Trainer, weights_of
 
 
@@ -41,18 +44,33 @@ PLAIN = [
     Stage(800, 10, 256, 3, True),
 ]
 WHOLE = [Stage(5400, 12, 160, 3, True), Stage(2600, 12, 256, 3, True)]
-SHARE_OF_STATES, TEMPERATURE = 0.75, 1.1
+GENERAL = [Stage(2330, 12, 192, 3, True), Stage(1120, 12, 384, 3, True)]
+SHORT = 256
+SHARE_OF_STATES, TEMPERATURE = 0.85, 1.05
 """Chosen by the likelihood of the ``validation`` distances; see `temper`."""
 
 
-def draw(rng):
-    """Yield domains without end. Those of large superfamilies come less often, so that more kinds of structure do."""
+def draw(rng, general):
+    """Yield domains without end. Those of large superfamilies come less often, so that more kinds of structure do.
+
+    Long domains come in the general round alone, and there twice as often as the rest.
+    """
+    domains = [domain for domain in training_domains() if general or len(domain.protein) <= SHORT]
+    sizes, power = Counter(domain.superfamily for domain in domains), -0.5 if general else -0.25
+    shares = np.array([sizes[d.superfamily] ** power * (1 + (len(d.protein) > SHORT)) for d in domains])
     while True:
-        domains = training_domains()
-        sizes = Counter(domain.superfamily for domain in domains)
-        shares = np.array([sizes[domain.superfamily] ** -0.25 for domain in domains])
         counts = (shares / shares.mean() + rng.random(len(shares))).astype(int)
         yield from (domains[k] for k in rng.permutation(np.repeat(range(len(domains)), counts)))
+
+
+def weakened(reading, rng):
+    """Drop some channels and heads along a whole chain, and at times all its states, by which it could be known."""
+
+    def kept(count, rate):
+        return features.backbone().tensor((rng.random(count) >= rate) / (1 - rate)).to(reading.states.dtype)
+
+    states = reading.states * kept(reading.states.shape[-1], 0.25) * float(rng.random() > 0.1)
+    return Reading(states, reading.attention * kept(len(reading.attention), 0.08)[:, None, None])
 
 
 @torch.no_grad()
@@ -73,7 +91,7 @@ def with_all_heads(network):
     return weights
 
 
-def train_round(network, stages, learning_rate, checkpoint):
+def train_round(network, stages, learning_rate, checkpoint, general=False):
     """Train in place, from the checkpoint if there is one."""
     trainer, done, losses = Trainer(network, learning_rate), 0, []
     parts = [network, *trainer.optimizers]
@@ -82,12 +100,13 @@ def train_round(network, stages, learning_rate, checkpoint):
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     schedule, rng = [stage for stage in stages for _ in range(stage.steps)], np.random.default_rng(done)
-    domains = draw(rng)
+    domains = draw(rng, general)
     for step, stage in enumerate(schedule[done:], done + 1):
         for domain in islice(domains, stage.chains_in_a_step):
             example = Example(domain.protein, None, stored_sets(domain) if stage.has_templates else [None])
             span = random_crop(len(domain.protein), stage.crop, rng)
             reading = features.reading(domain, span)
+            reading = weakened(reading, rng) if general else reading
             loss = chain_loss(network, features.backbone(), example, span, reading, rng, stage.blocks)
             loss.backward()
             losses.append(loss.item() * 128 / len(reading.states))
@@ -103,7 +122,9 @@ def train(length):
     torch.manual_seed(0)
     backbone = features.backbone()
     network = DistogramNetwork(backbone.shape._replace(heads=features.N_HEADS)).to(backbone.device)
-    plain, whole = ([s._replace(steps=ceil(length * s.steps)) for s in stages] for stages in (PLAIN, WHOLE))
+    plain, whole, general = (
+        [stage._replace(steps=ceil(length * stage.steps)) for stage in stages] for stages in (PLAIN, WHOLE, GENERAL)
+    )
 
     shapes, later_templates = network.shapes, network.templates.pop("5")
     network.shapes = torch.nn.ModuleDict()
@@ -114,6 +135,7 @@ def train(length):
     torch.nn.init.zeros_(later_templates.output.weight)
     network.shapes, network.templates["5"] = shapes, later_templates
     train_round(network, whole, 2e-3, WORK / "distogram_whole.pt")
+    train_round(network, general, 1.5e-3, WORK / "distogram_general.pt", general=True)
     return with_all_heads(temper(network))
 
 

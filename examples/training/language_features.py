@@ -1,6 +1,6 @@
 """Read the SCOP domains with ESM-2 once, for the recipes of the three networks on it.
 
-It takes half a CPU-hour and 30 GB of disk, and resumes if stopped. Features are rounded to one byte each.
+It takes half a CPU-hour and 45 GB of disk, and resumes if stopped. Features are rounded to one byte each.
 """
 
 import sys
@@ -18,7 +18,7 @@ from skaspf.language.backbone import Reading, read
 from skaspf.language.residues import Residues, read_residues
 
 FOLDER = WORK / "features"
-N_HEADS, LONGEST = 160, 256
+N_HEADS, LONGEST = 160, 600
 """Whole attention maps are kept for this many heads, of domains up to this long."""
 _STEPS = 44  # to a unit of attention, which reaches log(301)
 
