@@ -184,7 +184,7 @@ class Threader(ProteinEstimator):
                 self.environment_scores_ = environment_scores(library)
             self._profiles = self._scoring().library(library)  # saved, as it is most of the work
         else:
-            vars(self).pop("_profiles", None)  # another method's
+            self._profiles = {}  # an earlier fit's would be saved
         if issubclass(search, ContactSearch):
             given = self.potential
             potential = KnowledgePotential(given, init=self.init) if isinstance(given, str) else clone(given)
