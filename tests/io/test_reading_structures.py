@@ -295,8 +295,8 @@ def test_a_bad_coordinate_is_refused_with_its_line(chain, save, damage):
         ("x.pdb", b"ATOM      1  N   MET A   1      1", "line 1"),
         ("x.pdb", "ATOM".encode("utf-16"), "UTF-8"),
         ("x.cif", b"data_x\nloop_\n_a.b\n'open", "line 4: not valid mmCIF"),
-        ("x.pdb.gz", gzip.compress(b"REMARK\n" * 99)[:-9], "damaged"),
-        ("x.pdb.gz", gzip.compress(b"REMARK\n" * 99)[:10] + bytes([255] * 30), "damaged"),
+        ("x.pdb.gz", gzip.compress(b"REMARK\n" * 99, mtime=0)[:-9], "damaged"),
+        ("x.pdb.gz", gzip.compress(b"REMARK\n" * 99, mtime=0)[:10] + bytes([255] * 30), "damaged"),
     ],
 )
 def test_bad_files(save, name, content, message):
