@@ -95,6 +95,8 @@ class DistanceMapRefiner(MetaEstimatorMixin, MapRegressor):
     def _evidence(self, X: Any, **params: Any) -> Iterator[dict[str, Any]]:
         """Yield the arguments of `build_model` that hold all that the estimator knows, a protein at a time."""
         estimator, X = self._inner(X)
+        # Every protein reads these again, and would find an iterator used up.
+        params = {name: list(value) if isinstance(value, Iterator) else value for name, value in params.items()}
         for protein in as_proteins(X):
             if hasattr(estimator, "predict_distogram") and len(protein) <= _LONGEST_DISTOGRAM:
                 known = {"distance_map": estimator.predict_distogram([protein], **params)[0]}

@@ -66,6 +66,11 @@ def test_a_template_can_be_excluded(sample):
     assert refiner.predict_confidence(query, exclude=query) == inner.predict_confidence(query, exclude=query)
 
 
+def test_an_iterator_of_ids_is_excluded_for_every_protein(sample):
+    query, refiner = sample[0], DistanceMapRefiner(TemplateRegressor().fit(sample[:3]), n_starts=1)
+    np.testing.assert_array_equal(*refiner.predict([query, query], exclude=iter([query.id])))
+
+
 def test_it_is_ready_when_its_estimator_is(sample, refiner):
     with pytest.raises(NotFittedError):
         DistanceMapRefiner(DistanceMapRegressor()).predict(sample[:1])
