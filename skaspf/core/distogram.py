@@ -75,8 +75,9 @@ class Distogram:
         With `nearness`, each error is divided by that power of the true distance, so 1 gives the least relative error.
         """
         median, widths = np.empty(self.probabilities.shape[:2], np.float32), np.diff(self.edges)
+        weights = self.centres ** -np.float32(nearness)
         for rows, block in self._blocks():
-            probabilities = block * self.centres ** -np.float32(nearness)
+            probabilities = block * weights
             cumulative = probabilities.cumsum(axis=-1)
             half = cumulative[..., -1:] / 2
             bins = (cumulative >= half).argmax(axis=-1, keepdims=True)
