@@ -5,9 +5,9 @@ computing, the network grows as it learns, and meets templates and whole long ch
 falls once in each of three rounds: the first trains a plain network of ten blocks, the second the whole, and the third
 makes it general, with long domains, rare superfamilies and readings that lack some channels.
 
-Expect weights like the shipped ones, not the same. Those saw as many chains, but on a schedule by the clock. Their
-first round had neither the loss on near bins nor the templates' profile scores, and the first two had no template of
-300 residues or more.
+Expect weights like the shipped ones, not the same. Those saw as many chains, but in two processes, and on a schedule
+by the clock. Their first round had neither the loss on near bins nor the templates' profile scores, and the first two
+had no template of 300 residues or more.
 """
 
 import argparse

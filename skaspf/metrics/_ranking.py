@@ -69,8 +69,8 @@ def top_contact_precision(
         Pairs count if j − i is at least this.
     kind : {"auto", "distance", "score"}, default="auto"
         Whether the smallest distances or the highest scores are best. "auto" takes a map for distances if
-        most of its positive values are 3 or more, and any other for scores. It refuses such a map if over a tenth
-        of it is under 3, as with percentages.
+        most of its positive values are 3 or more, and any other for scores. It refuses to take a map for
+        distances if over a tenth of it is under 3, as with percentages.
     average : "macro" or None, default="macro"
         The mean over proteins, or one value each. A protein with no pair to pick has NaN and is left out of the mean.
     sample_weight : array-like of shape (n_proteins,), optional
